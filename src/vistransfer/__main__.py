@@ -1,0 +1,3 @@
+from vistransfer.cli import main
+
+main()

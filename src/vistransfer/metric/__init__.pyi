@@ -1,0 +1,10 @@
+from ._closed_form import KISSME as KISSME
+from ._closed_form import Euclidean as Euclidean
+from ._closed_form import InverseCovariance as InverseCovariance
+from ._cosine import Cosine as Cosine
+from ._itml import ITML as ITML
+from ._ldml import LDML as LDML
+from ._pipeline import PairPipeline as PairPipeline
+from ._product import ProductSVM as ProductSVM
+from ._transfer import InstanceTransfer as InstanceTransfer
+from ._transfer import ParameterTransfer as ParameterTransfer

@@ -1,0 +1,1 @@
+"""Private: numerical solvers. Arrays in, arrays out."""

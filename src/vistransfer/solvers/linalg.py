@@ -1,0 +1,57 @@
+"""Small matrix functions that many methods share."""
+
+import numpy as np
+
+from vistransfer._typing import Array
+
+
+def unit_rows(X: Array) -> Array:
+    """Scale vectors along the last axis to unit length. A zero vector stays zero."""
+    norms = np.linalg.norm(X, axis=-1, keepdims=True)
+    return X / np.where(norms > 0, norms, 1)
+
+
+def row_dots(A: Array, B: Array) -> Array:
+    """The dot product of each row of A with the same row of B."""
+    return np.einsum("ij,ij->i", A, B)
+
+
+def fix_signs(rows: Array) -> Array:
+    """Flip each row so that its largest entry is positive: an eigenvector has no sign."""
+    largest = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)]
+    return rows * np.where(largest < 0, -1.0, 1.0)[:, None]
+
+
+def principal_axes(X: Array, *, rtol: float = 1e-10) -> tuple[Array, Array]:
+    """Eigenvalues of ``X'X / n`` above `rtol` times the largest, falling, and eigenvectors as rows.
+
+    X is not centred here. The smaller of the two Gram matrices is the one decomposed.
+    """
+    n_rows, n_columns = X.shape
+    wide = n_rows < n_columns
+    values, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+    keep = np.flatnonzero(values > max(rtol * values[-1], 0))[::-1]
+    values, axes = values[keep], vectors[:, keep].T
+    if wide:
+        axes = axes @ X / np.sqrt(values)[:, None]
+    return values / n_rows, fix_signs(axes)
+
+
+def psd_factor(M: Array) -> Array:
+    """A square L for which ``L'L`` is the positive semidefinite matrix nearest to symmetric M."""
+    values, vectors = np.linalg.eigh(M)
+    return np.sqrt(np.maximum(values[::-1], 0))[:, None] * fix_signs(vectors.T[::-1])
+
+
+def psd_power(M: Array, exponent: float, *, rtol: float = 1e-12) -> Array:
+    """A power of a positive semidefinite matrix, taken on its range as a pseudo-inverse is."""
+    values, vectors = np.linalg.eigh(M)
+    keep = values > max(rtol * values[-1], 0)
+    return (vectors[:, keep] * values[keep] ** exponent) @ vectors[:, keep].T
+
+
+def project_simplex(v: Array, total: float = 1.0) -> Array:
+    """The nearest point to `v` whose entries along the last axis are >= 0 and sum to `total`."""
+    excess = np.cumsum(-np.sort(-v, axis=-1), axis=-1) - total
+    shift = (excess / np.arange(1, v.shape[-1] + 1)).max(axis=-1, keepdims=True)
+    return np.maximum(v - shift, 0)

@@ -1,0 +1,123 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy.optimize import check_grad
+from scipy.stats import multivariate_normal
+from sklearn.model_selection import GridSearchCV
+
+from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.metric import ITML, KISSME, LDML, Euclidean, InverseCovariance
+from vistransfer.metric._ldml import ldml_objective
+from vistransfer.solvers.bregman import project_logdet
+
+
+@pytest.fixture
+def data(rng):
+    same = np.arange(40) % 2 == 0
+    first = rng.normal(size=(40, 3))
+    V = rng.normal(size=(40, 3)) * np.where(same[:, None], [0.4, 0.7, 1.0], 1.5)
+    return np.stack([first, first - V], axis=1), same, V
+
+
+def distances(V, M):
+    return cp.sum(cp.multiply(V @ M, V), axis=1)
+
+
+@pytest.mark.parametrize("gamma", [0.1, 1.0, 10.0])
+def test_itml_equals_a_log_det_solver(data, gamma):
+    pairs, same, V = data
+    prior, signs, bounds = np.diag([1.0, 2, 0.5]), np.where(same, 1, -1), np.where(same, 1.0, 4.0)
+    M, slack = cp.Variable((3, 3), PSD=True), cp.Variable(len(V))
+    divergence = cp.trace(M @ np.linalg.inv(prior)) - cp.log_det(M)
+    objective = divergence + gamma * cp.sum(slack / bounds - cp.log(slack))
+    cp.Problem(cp.Minimize(objective), [cp.multiply(signs, distances(V, M) - slack) <= 0]).solve(
+        cp.CLARABEL
+    )
+    itml = ITML(prior=prior, gamma=gamma, bounds=(1, 4), tol=1e-9, max_iter=20_000)
+    np.testing.assert_allclose(itml.fit(pairs, same).get_mahalanobis_matrix(), M.value, atol=2e-3)
+
+
+def test_itml_keeps_its_dual_identity_before_convergence(data):
+    _, same, V = data
+    signs = np.where(same, 1.0, -1.0)
+    solution = project_logdet(V, signs, np.where(same, 1.0, 4.0), np.eye(3), 1.0, 2, 0.0)
+    expected = np.eye(3) + (V.T * signs * solution.multipliers) @ V
+    np.testing.assert_allclose(np.linalg.inv(solution.metric), expected, atol=1e-9)
+
+
+def test_itml_returns_a_prior_that_meets_every_bound(data):
+    pairs, same, _ = data
+    prior = np.diag([1.0, 2, 3])
+    itml = ITML(prior=prior, bounds=(1e6, 1e-6)).fit(pairs, same)
+    np.testing.assert_allclose(itml.get_mahalanobis_matrix(), prior, atol=1e-12)
+
+
+def test_itml_takes_a_singular_prior_and_refuses_an_indefinite_one(data):
+    pairs, same, _ = data
+    M = ITML(prior=np.diag([1.0, 1, 0])).fit(pairs, same).get_mahalanobis_matrix()
+    assert np.linalg.eigvalsh(M).min() > 0
+    with pytest.raises(InputError, match="semidefinite"):
+        ITML(prior=np.diag([1.0, 1, -1])).fit(pairs, same)
+
+
+def test_ldml_gradient(data, rng):
+    _, same, V = data
+
+    def part(index):
+        return lambda x: ldml_objective(x, V, same, 0.01, (2, 3))[index]
+
+    assert check_grad(part(0), part(1), rng.normal(size=7)) < 1e-5
+
+
+def test_ldml_equals_a_convex_solver(data):
+    pairs, same, V = data
+    M, bias = cp.Variable((3, 3), PSD=True), cp.Variable()
+    loss = cp.mean(cp.logistic(cp.multiply(np.where(same, -1, 1), bias - distances(V, M))))
+    unit = np.square(V).sum(axis=1).mean()
+    cp.Problem(cp.Minimize(loss + 0.01 * unit * cp.trace(M))).solve(cp.CLARABEL)
+    fitted = LDML(alpha=0.01, tol=1e-14).fit(pairs, same)
+    np.testing.assert_allclose(fitted.get_mahalanobis_matrix(), M.value, atol=2e-3)
+
+
+def test_kissme_is_twice_a_log_likelihood_ratio(data):
+    pairs, same, V = data
+    near, far = (multivariate_normal(cov=V[k].T @ V[k] / k.sum()) for k in (same, ~same))
+    squared = KISSME(ridge=0).fit(pairs, same).pair_distance(pairs) ** 2
+    assert np.ptp(squared - 2 * (far.logpdf(V) - near.logpdf(V))) < 1e-9
+
+
+def test_kissme_reports_a_zero_metric(data):
+    pairs, same, _ = data
+    with pytest.warns(VistransferWarning, match="zero"):
+        KISSME().fit(pairs, ~same)
+
+
+def test_inverse_covariance_whitens(data):
+    pairs, same, _ = data
+    mapped = InverseCovariance().fit(pairs, same).transform(pairs.reshape(-1, 3))
+    np.testing.assert_allclose(np.cov(mapped.T, bias=True), np.eye(3), atol=1e-9)
+
+
+def test_euclidean_on_unit_vectors_is_cosine(data):
+    pairs, same, _ = data
+    unit = pairs / np.linalg.norm(pairs, axis=2, keepdims=True)
+    squared = Euclidean().fit(unit, same).pair_distance(unit) ** 2
+    np.testing.assert_allclose(squared, 2 - 2 * (unit[:, 0] * unit[:, 1]).sum(axis=1))
+
+
+@pytest.mark.parametrize("coding", [(0, 1), (-1, 1), (False, True)])
+def test_predictions_keep_the_coding_of_y(data, coding):
+    pairs, same, _ = data
+    fitted = LDML().fit(pairs, np.array(coding)[same.astype(int)])
+    assert set(fitted.predict(pairs).tolist()) == set(coding)
+    np.testing.assert_allclose(fitted.pair_score(pairs), fitted.pair_score(pairs[:, ::-1]))
+
+
+def test_pairs_of_one_kind_are_refused(data):
+    with pytest.raises(InputError, match="one kind"):
+        ITML().fit(data[0], np.ones(40))
+
+
+def test_grid_search_works_on_pairs(data):
+    search = GridSearchCV(LDML(), {"alpha": [1e-3, 1e-2]}, cv=2, scoring="roc_auc")
+    assert search.fit(data[0], data[1]).best_score_ > 0.7
