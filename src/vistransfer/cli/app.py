@@ -1,0 +1,43 @@
+"""The command's table of contents."""
+
+import importlib
+import pkgutil
+from typing import Annotated
+
+import typer
+
+from vistransfer import __version__
+from vistransfer.cli import commands, experiments
+
+app = typer.Typer(
+    help="Transfer learning for video and images: measured, and used only where it helps.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+experiment_app = typer.Typer(help="Run a published protocol on any data.", no_args_is_help=True)
+app.add_typer(experiment_app, name="experiment")
+
+for group, package in ((app, commands), (experiment_app, experiments)):
+    for found in pkgutil.iter_modules(package.__path__):
+        for function in importlib.import_module(f"{package.__name__}.{found.name}").COMMANDS:
+            group.command(function.__name__.replace("_", "-"))(function)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"vistransfer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="vistransfer")

@@ -1,0 +1,92 @@
+"""What every command does around its work: progress, warnings, the result and the exit status."""
+
+import json
+import math
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import typer
+
+from vistransfer.exceptions import InputError, SkippedFileWarning
+
+BAD_INPUT, SKIPPED_FILES, INTERRUPTED = 2, 3, 130
+
+
+@dataclass
+class Output:
+    """A command's result: `data` for ``--json``, and `lines` for people."""
+
+    data: dict[str, Any] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def running(as_json: bool) -> Iterator[Output]:
+    """Run a command's body, which fills in the `Output`."""
+    from vistransfer._parallel import progress_display
+
+    output, skipped, said = Output(), {}, set()
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        if isinstance(message, SkippedFileWarning):
+            skipped[message.item] = message.cause
+        if str(message) not in said:
+            said.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    display = progress_display.set(_progress_bar)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SkippedFileWarning)
+            warnings.showwarning = show_warning
+            yield output
+    except InputError as error:
+        raise _failure(str(error), BAD_INPUT) from error
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        raise _failure(message, BAD_INPUT) from error
+    except MemoryError as error:
+        raise _failure(f"out of memory ({error})", BAD_INPUT) from error
+    except KeyboardInterrupt:
+        raise _failure("interrupted; finished work is kept", INTERRUPTED) from None
+    finally:
+        progress_display.reset(display)
+
+    if skipped:
+        output.data["skipped"] = [{"id": item, "cause": cause} for item, cause in skipped.items()]
+        output.lines.append(f"Skipped {len(skipped)} unreadable: {', '.join(skipped)}")
+    text = json.dumps(_plain(output.data)) if as_json else "\n".join(output.lines)
+    print(text.encode(errors="replace").decode())
+    if skipped:
+        raise typer.Exit(SKIPPED_FILES)
+
+
+def _failure(message: str, status: int) -> typer.Exit:
+    print(f"error: {message}", file=sys.stderr)
+    return typer.Exit(status)
+
+
+def _progress_bar(steps: Iterable[Any], total: int, description: str) -> Iterable[Any]:
+    if not sys.stderr.isatty():
+        return steps
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(steps, description, total, console=Console(stderr=True), transient=True)
+
+
+def _plain(value: Any) -> Any:
+    """`value` in types that strict JSON has: no arrays, paths or NaN."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -1,0 +1,4 @@
+from ._base import Encoder as Encoder
+from ._embed import embed as embed
+from ._embed import fit_vocabulary as fit_vocabulary
+from ._registry import get_encoder as get_encoder

@@ -1,0 +1,57 @@
+"""The cache of arrays computed from media: one checksummed file an entry.
+
+Entries are written atomically, so processes may share the folder and be killed at any moment.
+"""
+
+import hashlib
+import warnings
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from vistransfer._storage import cache_directory, read_arrays, write_arrays
+from vistransfer._typing import Array
+from vistransfer.exceptions import InputError, UnreadableMediaError, VistransferWarning
+from vistransfer.media.item import Item
+
+
+def cached(
+    section: str, key: str, compute: Callable[[], Mapping[str, Array]]
+) -> Mapping[str, Array]:
+    """The arrays stored under `key`. A missing or damaged entry is computed and stored."""
+    name = hashlib.sha256(key.encode()).hexdigest()[:40]
+    path = cache_directory() / section / name[:2] / f"{name}.npz"
+    try:
+        return read_arrays(path)
+    except (InputError, OSError):
+        arrays = compute()
+    try:
+        write_arrays(path, arrays)
+    except OSError as error:
+        message = f"{cache_directory()}: the cache {error.strerror}; results are not being kept"
+        warnings.warn(message, VistransferWarning, stacklevel=2)
+    return arrays
+
+
+def content_key(item: Item) -> str:
+    """Names an item by its bytes and span, so that a moved or renamed file is still known."""
+    try:
+        if item.path.is_dir():
+            from vistransfer.media.images import frame_files
+
+            digests = "".join(map(_file_digest, frame_files(item.path)))
+            return hashlib.sha256(digests.encode()).hexdigest() + item.fragment
+        return _file_digest(item.path) + item.fragment
+    except OSError as error:
+        raise UnreadableMediaError(f"{item}: {error.strerror}") from error
+
+
+def _file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**16)
+def _digest(path: Path, *signs_of_change: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,186 @@
+"""Running an encoder over a collection, in parallel and through the cache."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from vistransfer._parallel import run_tasks, track
+from vistransfer._typing import Array
+from vistransfer.data import Collection, read_collection
+from vistransfer.data._inputs import Input
+from vistransfer.encoders._base import Description, Encoder
+from vistransfer.encoders._cache import cached, content_key
+from vistransfer.encoders._combined import CombinedEncoder, join, parts_of
+from vistransfer.encoders._registry import default_encoder_name, fingerprint_in_words, get_encoder
+from vistransfer.exceptions import (
+    InputError,
+    SkippedFileWarning,
+    UnreadableMediaError,
+    VistransferWarning,
+)
+from vistransfer.media.clip import open_clip
+from vistransfer.media.item import Item
+
+
+def embed(
+    source: Input,
+    encoder: Encoder | str | None = None,
+    *,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+) -> Collection:
+    """Give every item of a collection its vector.
+
+    Parameters
+    ----------
+    source : INPUT
+        Anything that :func:`vistransfer.data.read_collection` takes. If it already has vectors
+        they are kept, provided that they do not name another encoder.
+    encoder : Encoder or str, default=None
+        None is "dinov2" for still images and "xclip" otherwise.
+    jobs : int, default=None
+        Clips encoded at once. None uses every core.
+    executor : concurrent.futures.Executor, default=None
+        Runs the work in place of local threads.
+
+    Returns
+    -------
+    Collection
+        In the input's order, less any unreadable items: each of those raises a
+        `SkippedFileWarning`. If none can be read, the first one's error is raised.
+    """
+    collection = read_collection(source)
+    if isinstance(encoder, str):
+        encoder = get_encoder(encoder)
+    if collection.X is not None:
+        check_fingerprint(collection, encoder.fingerprint if encoder else None)
+        return collection
+    encoder = encoder or get_encoder(default_encoder_name(collection))
+    if encoder.needs_fitting:
+        raise InputError("this encoder needs a vocabulary: give --source to fit one, or --model")
+
+    parts = [(part, part.fingerprint) for part in parts_of(encoder)]
+    rows: list[int] = []
+    X = None
+    for row, vector in _map_items(partial(_vector, parts), collection, jobs, executor):
+        if X is None:
+            X = np.empty((len(collection), len(vector)), dtype=np.float32)
+        X[len(rows)] = vector
+        rows.append(row)
+    assert X is not None
+    embedded = replace(collection.take(rows), X=X[: len(rows)], fingerprint=encoder.fingerprint)
+    if len(blank := embedded.ids[~embedded.vectors.any(axis=1)]):
+        some = ", ".join(blank[:3]) + (f" and {len(blank) - 3} more" if len(blank) > 3 else "")
+        cause = "nothing to describe (no motion, texture or sound, or too short)"
+        warnings.warn(f"{some}: {cause}; the vector is zero", VistransferWarning, stacklevel=2)
+    return embedded
+
+
+def fit_vocabulary(
+    encoder: Encoder | str,
+    *sources: Input,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+) -> Encoder:
+    """The encoder with its vocabulary fitted on the items of `sources`. No label is used.
+
+    An encoder that needs no vocabulary, or has one, is returned as it is.
+    """
+    encoder = get_encoder(encoder) if isinstance(encoder, str) else encoder
+    if not encoder.needs_fitting:
+        return encoder
+    if isinstance(encoder, CombinedEncoder):
+        fit = partial(fit_vocabulary, seed=seed, jobs=jobs, executor=executor)
+        return replace(encoder, parts=tuple(fit(part, *sources) for part in encoder.parts))
+
+    items = [item for source in sources for item in read_collection(source).items or ()]
+    if not items:
+        raise InputError(f"{encoder.name} fits its vocabulary on media files, and none were given")
+    keys = _map_items(partial(_describe, encoder), Collection.from_items(items), jobs, executor)
+    # Sorted by content, so that the vocabulary depends on the clips and not on their order.
+    by_content = dict(sorted({key: items[row] for row, key in keys}.items()))
+    vocabulary = cached(
+        "vocabularies",
+        f"{encoder.fingerprint} {seed} {list(by_content)}",
+        lambda: encoder._learn_vocabulary(_Descriptions(encoder, list(by_content.values())), seed),
+    )
+    return encoder.with_vocabulary(vocabulary)
+
+
+def check_fingerprint(collection: Collection, fingerprint: str | None) -> None:
+    """Refuse vectors made by another encoder. Those that name no encoder are taken on trust."""
+    if fingerprint and collection.fingerprint and collection.fingerprint != fingerprint:
+        have, need = map(fingerprint_in_words, (collection.fingerprint, fingerprint))
+        raise InputError(f"{collection.name}: made with the encoder {have}, but {need} is needed")
+
+
+def description_of(encoder: Encoder, item: Item) -> Description:
+    """`encoder.describe`, through the cache."""
+    key = f"{encoder._description_key} {content_key(item)}"
+    return cached("descriptions", key, lambda: encoder.describe(open_clip(item)))
+
+
+class _Descriptions(Sequence[Description]):
+    def __init__(self, encoder: Encoder, items: list[Item]) -> None:
+        self.encoder, self.items = encoder, items
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Any) -> Any:
+        return description_of(self.encoder, self.items[index])
+
+
+def _describe(encoder: Encoder, item: Item) -> str:
+    description_of(encoder, item)
+    return content_key(item)
+
+
+def _vector(parts: list[tuple[Encoder, str]], item: Item) -> Array:
+    return join([_part_vector(part, fingerprint, item) for part, fingerprint in parts])
+
+
+def _part_vector(encoder: Encoder, fingerprint: str, item: Item) -> Array:
+    def compute() -> Description:
+        return {"vector": encoder.vector(description_of(encoder, item))}
+
+    if not encoder.uses_vocabulary:
+        return compute()["vector"]
+    return cached("vectors", f"{fingerprint} {content_key(item)}", compute)["vector"]
+
+
+def _attempt(function: Callable[[Item], Any], item: Item) -> Any:
+    try:
+        return function(item)
+    except UnreadableMediaError as error:
+        return UnreadableMediaError(*error.args)  # without the traceback, which holds frames
+
+
+def _map_items(
+    function: Callable[[Item], Any],
+    collection: Collection,
+    jobs: int | None,
+    executor: Executor | None,
+) -> Iterator[tuple[int, Any]]:
+    """The row and result of each readable item."""
+    items = collection.items or ()
+    if not items:
+        raise InputError(f"{collection.name}: there is nothing to encode")
+    results = run_tasks(partial(_attempt, function), items, jobs=jobs, executor=executor)
+    failures = {}
+    for row, result in enumerate(track(results, len(items), "Encoding")):
+        if isinstance(result, UnreadableMediaError):
+            failures[row] = result
+        else:
+            yield row, result
+    if len(failures) == len(items):
+        others = f"; nor can the other {len(items) - 1} be read" if len(items) > 1 else ""
+        raise UnreadableMediaError(f"{failures[0]}{others}")
+    for row, error in failures.items():
+        warnings.warn(SkippedFileWarning(str(items[row]), str(error)), stacklevel=3)

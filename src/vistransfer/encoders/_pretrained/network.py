@@ -1,0 +1,110 @@
+"""Fetching a checkpoint, building its graph on first use, and running it."""
+
+import hashlib
+import importlib
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vistransfer._typing import Array
+from vistransfer.encoders._cache import cached
+from vistransfer.exceptions import InputError
+
+PRECISIONS = ("int8", "float32")
+
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class HubFile:
+    """A file on the model hub, pinned by its content."""
+
+    repository: str
+    filename: str
+    sha256: str
+
+    def __str__(self) -> str:
+        return f"{self.repository}@{self.sha256[:12]}"
+
+    def fetch(self) -> Path:
+        """The local copy, downloaded if it is missing or damaged."""
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        local = try_to_load_from_cache(self.repository, self.filename)
+        if isinstance(local, str) and self._matches(Path(local)):
+            return Path(local)
+        try:
+            path = hf_hub_download(self.repository, self.filename, force_download=bool(local))
+        except Exception as error:  # which errors come through depends on the hub's HTTP client
+            raise InputError(
+                f"{self.repository} is needed on first use, and could not be downloaded from "
+                f"huggingface.co ({type(error).__name__}). Connect once, or use an encoder that "
+                "needs no download, such as stip"
+            ) from error
+        if not self._matches(Path(path)):
+            raise InputError(f"{self.repository}: {self.filename} is not the file that is expected")
+        return Path(path)
+
+    def _matches(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
+
+@dataclass(frozen=True)
+class Network:
+    """A checkpoint, and the ``module:function`` of this package that builds its graph."""
+
+    checkpoint: HubFile
+    builder: str
+    precision: str
+
+    def run(self, **inputs: Array) -> Array:
+        """One pass, on one core. int8 scales by the whole input, so pass one clip at a time."""
+        with _loading:
+            session = _session(self)
+        return session.run(None, inputs)[0]
+
+    def _build(self) -> dict[str, Array]:
+        from safetensors import safe_open
+
+        from vistransfer.encoders._pretrained.graph import Checkpoint
+
+        module, _, function = self.builder.partition(":")
+        build = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        with safe_open(self.checkpoint.fetch(), "np") as file:
+            return {"graph": np.frombuffer(build(Checkpoint(file), self.precision), np.uint8)}
+
+
+@cache
+def _session(network: Network) -> Any:
+    key = f"{network.checkpoint} {network.builder} {network.precision}"
+    return _open(cached("networks", key, network._build), unsigned=_signed_weights_overflow())
+
+
+def _open(stored: Mapping[str, Array], *, unsigned: bool) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(stored["graph"].tobytes(), options, providers=providers)
+
+
+@cache
+def _signed_weights_overflow() -> bool:
+    """True on x86 without VNNI. Unsigned weights give the same sums there, at half the speed."""
+
+    def build() -> dict[str, Array]:
+        from vistransfer.encoders._pretrained.graph import overflow_probe
+
+        return {"graph": np.frombuffer(overflow_probe(), np.uint8)}
+
+    probe = _open(cached("networks", "overflow probe", build), unsigned=False)
+    return bool(probe.run(None, {"x": np.ones((16, 64), np.float32)})[0].min() < 63)

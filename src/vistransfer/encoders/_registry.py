@@ -1,0 +1,96 @@
+"""Encoders by name, and back from a fingerprint."""
+
+import importlib
+import json
+from dataclasses import fields
+from typing import Any
+
+from vistransfer.data import Collection
+from vistransfer.encoders._base import Encoder, Vocabulary
+from vistransfer.encoders._combined import CombinedEncoder
+from vistransfer.exceptions import InputError
+
+# Imported on demand: some need OpenCV and Numba, others ONNX Runtime.
+ENCODERS = {
+    "xclip": "_pretrained.xclip:XClip",
+    "dinov2": "_pretrained.dinov2:DinoV2",
+    "hf": "_pretrained.hub_model:HubModel",
+}
+
+
+def get_encoder(name: str, **options: Any) -> Encoder:
+    """The encoder called `name`, such as ``"xclip"``, ``"stip"`` or ``"xclip+motion"``.
+
+    Parameters
+    ----------
+    name : str
+    **options
+        In a combination, an option goes to every part that has it.
+    """
+    names = [part.strip() for part in name.split("+")]
+    known = option_names(name)
+    if unknown := sorted(set(options) - known):
+        raise InputError(f"{name} has no option {unknown[0]!r}; it has: {', '.join(sorted(known))}")
+    parts = []
+    for part in names:
+        cls = _encoder_class(part)
+        own = {key: value for key, value in options.items() if key in option_names(part)}
+        if model := part.partition(":")[2]:
+            own["model"] = model
+        parts.append(cls(**{"version": cls.latest_version, **own}))
+    return parts[0] if len(parts) == 1 else CombinedEncoder(parts=tuple(parts))
+
+
+def option_names(name: str) -> set[str]:
+    """The options that :func:`get_encoder` accepts with this name."""
+    classes = [_encoder_class(part.strip()) for part in name.split("+")]
+    return {option.name for cls in classes for option in fields(cls)} - {"vocabulary"}
+
+
+def default_encoder_name(*collections: Collection) -> str:
+    """DINOv2 when every item is a still image, and otherwise X-CLIP."""
+    items = [item for collection in collections for item in collection.items or ()]
+    return "dinov2" if items and all(item.is_image for item in items) else "xclip"
+
+
+def restore_encoder(
+    fingerprint: str | None, vocabulary: Vocabulary | None = None
+) -> Encoder | None:
+    """The encoder with exactly this fingerprint, or None if it cannot be rebuilt from this much.
+
+    That is so for users' own features, and for a vocabulary that is named but not supplied.
+    """
+    try:
+        identity = json.loads(fingerprint or "")
+        parts = tuple(
+            _encoder_class(part["name"])(version=part["version"], **part["options"])
+            for part in (identity if isinstance(identity, list) else [identity])
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None
+    encoder = parts[0] if len(parts) == 1 else CombinedEncoder(parts=parts)
+    encoder = encoder.with_vocabulary(vocabulary)
+    return encoder if encoder.fingerprint == fingerprint else None
+
+
+def fingerprint_in_words(fingerprint: str | None) -> str:
+    """A fingerprint for a message, such as ``xclip v1 (precision=int8)``."""
+
+    def in_words(part: dict[str, Any]) -> str:
+        details = part["options"] | {key: part[key] for key in ["vocabulary"] if key in part}
+        listed = ", ".join(f"{key}={value}" for key, value in details.items())
+        return f"{part['name']} v{part['version']} ({listed})"
+
+    try:
+        identity = json.loads(fingerprint or "")
+        return " + ".join(map(in_words, identity if isinstance(identity, list) else [identity]))
+    except (KeyError, TypeError, ValueError):
+        return fingerprint or "an unnamed encoder"
+
+
+def _encoder_class(name: str) -> Any:
+    key = name.partition(":")[0].lower()
+    if key not in ENCODERS:
+        raise InputError(f"there is no encoder {name!r}; choose from {', '.join(ENCODERS)}")
+    module, _, class_name = ENCODERS[key].partition(":")
+    return getattr(importlib.import_module(f"vistransfer.encoders.{module}"), class_name)

@@ -1,0 +1,1 @@
+"""Private: from media files to frames."""

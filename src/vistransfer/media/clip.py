@@ -1,0 +1,78 @@
+"""The interface through which encoders see any item: upright 8-bit frames with square pixels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vistransfer._typing import Array
+from vistransfer.exceptions import UnreadableMediaError
+from vistransfer.media.item import Item
+
+MAX_PIXELS = 150_000_000
+MAX_ASPECT_RATIO = 100
+
+
+class Frame(NamedTuple):
+    time: float
+    pixels: Array
+
+
+@dataclass(frozen=True)
+class Look:
+    """The form in which frames are wanted: RGB (h, w, 3) or grey (h, w), and how large."""
+
+    short_side: int | None = None
+    enlarge: bool = True
+    grey: bool = False
+
+    def scale(self, width: float, height: float) -> float:
+        if self.short_side is None:
+            return 1.0
+        scale = self.short_side / min(width, height)
+        return scale if self.enlarge else min(scale, 1.0)
+
+
+class Clip(ABC):
+    """The frames of an item. Nothing is decoded, or kept, beyond what is asked for."""
+
+    def __init__(self, item: Item) -> None:
+        self.item = item
+
+    @abstractmethod
+    def frames(self, look: Look) -> Iterator[Frame]:
+        """Every frame in order, with its time in seconds from the start of the file."""
+
+    @abstractmethod
+    def sample(self, positions: Sequence[float], look: Look) -> list[Array]:
+        """The frame on show at each position, from 0 (the start) to 1 (the end), in any order."""
+
+    def unreadable(self, cause: str) -> UnreadableMediaError:
+        return UnreadableMediaError(f"{self.item}: {cause}")
+
+    def check_size(self, width: float, height: float) -> None:
+        if width * height > MAX_PIXELS:
+            raise self.unreadable(f"{width:.0f}x{height:.0f} is over {MAX_PIXELS:,} pixels")
+        if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
+            raise self.unreadable(f"{width:.0f}x{height:.0f} is too narrow to be a picture")
+
+    def box(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """The item's region in a picture of this size, as (left, top, right, bottom)."""
+        x, y, w, h = self.item.region or (0, 0, width, height)
+        if x + w > width or y + h > height:
+            raise self.unreadable(f"the region lies outside the {width}x{height} picture")
+        self.check_size(w, h)
+        return x, y, x + w, y + h
+
+
+def even_positions(count: int) -> list[float]:
+    """The middles of `count` equal parts of a clip."""
+    return [(i + 0.5) / count for i in range(count)]
+
+
+def open_clip(item: Item) -> Clip:
+    """The clip for a video, an image or a folder of numbered frames."""
+    from vistransfer.media.images import ImageClip
+    from vistransfer.media.video import VideoClip
+
+    return ImageClip(item) if item.is_image or item.path.is_dir() else VideoClip(item)

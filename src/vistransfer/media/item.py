@@ -1,0 +1,122 @@
+"""Items: a media file or a part of one, and how that is written."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from vistransfer.exceptions import InputError
+
+VIDEO_SUFFIXES = frozenset(
+    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm "
+    ".wmv .y4m".split()
+)
+IMAGE_SUFFIXES = frozenset(".avif .bmp .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
+
+_FRAGMENT = re.compile(r"(?P<path>.+)#(?P<fragment>(?:t|xywh)=[^#/\\]*)", re.DOTALL)
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+Region = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A video, an image or a folder of numbered frames; all of it, or a part.
+
+    Attributes
+    ----------
+    path : Path
+    start, end : float
+        The span in seconds. `end` is None for the rest of the file.
+    region : (x, y, width, height) or None
+        The part of the upright picture to use, in pixels.
+    """
+
+    path: Path
+    start: float = 0.0
+    end: float | None = None
+    region: Region | None = None
+
+    @classmethod
+    def parse(cls, text: str, base: Path | None = None) -> Self:
+        """Read ``match.mp4``, ``match.mp4#t=12,16`` or ``match.mp4#t=12,16&xywh=0,0,640,360``.
+
+        A relative path is taken from `base`. Backslashes separate folders, as on Windows,
+        unless a file really has that name.
+        """
+        if _URL.match(text):
+            raise InputError(f"{text}: only local files are read; download it first")
+        base = base or Path()
+        match = None if _exists(base / text) else _FRAGMENT.fullmatch(text)
+        name = match["path"] if match else text
+        path = base / (name if _exists(base / name) else name.replace("\\", "/"))
+        if not match:
+            return cls(path)
+        try:
+            fields = dict(part.split("=") for part in match["fragment"].split("&"))
+            start, end = _parse_span(fields.pop("t", "0"))
+            region = parse_region(fields.pop("xywh")) if "xywh" in fields else None
+            if fields:
+                raise ValueError(f"unknown part {next(iter(fields))!r}")
+        except ValueError as error:
+            raise InputError(f"{text}: {error}; a span is written file.mp4#t=12,16") from error
+        return cls(path, start, end, region)
+
+    @property
+    def is_image(self) -> bool:
+        """Whether this is one still picture."""
+        return self.path.suffix.lower() in IMAGE_SUFFIXES
+
+    @property
+    def exists(self) -> bool:
+        """Whether there is a file or folder at `path`."""
+        return _exists(self.path)
+
+    @property
+    def fragment(self) -> str:
+        """What follows the path when the item is written; empty for a whole file."""
+        parts = []
+        if self.start or self.end is not None:
+            times = [self.start] if self.end is None else [self.start, self.end]
+            parts.append("t=" + ",".join(f"{time:.6f}".rstrip("0").rstrip(".") for time in times))
+        if self.region:
+            parts.append("xywh=" + ",".join(map(str, self.region)))
+        return "#" + "&".join(parts) if parts else ""
+
+    def __str__(self) -> str:
+        return f"{self.path}{self.fragment}"
+
+
+def parse_region(text: str) -> Region:
+    """Read ``x,y,width,height`` in pixels."""
+    match = re.fullmatch(r"(\d+),(\d+),([1-9]\d*),([1-9]\d*)", text.replace(" ", ""))
+    if not match:
+        raise InputError(f"a region is x,y,width,height in whole pixels, not {text!r}")
+    x, y, width, height = map(int, match.groups())
+    return x, y, width, height
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether this is something that a system leaves among users' files, such as ``._clip.mp4``."""
+    return path.name.startswith(".") or path.name in ("__MACOSX", "@eaDir")
+
+
+def natural_key(path: Path) -> list[str | int]:
+    """Sorts ``frame2`` before ``frame10``."""
+    parts = re.split(r"([0-9]+)", path.as_posix())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # a name too long to be a file's
+        return False
+
+
+def _parse_span(text: str) -> tuple[float, float | None]:
+    first, _, second = text.partition(",")
+    start, end = float(first or 0), float(second) if second else None
+    if not 0 <= start < (float("inf") if end is None else end) or end == float("inf"):
+        raise ValueError("the span must start at 0 or later, and end after its start")
+    return start, end

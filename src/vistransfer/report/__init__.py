@@ -1,0 +1,1 @@
+"""Private: plots and self-contained HTML pages."""

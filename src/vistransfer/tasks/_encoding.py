@@ -1,0 +1,117 @@
+"""How a stored model or library gets its vectors."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, Self
+
+from vistransfer._typing import StrPath
+from vistransfer.data import Collection, read_collection
+from vistransfer.data._inputs import Input
+from vistransfer.encoders import Encoder, embed, fit_vocabulary, get_encoder
+from vistransfer.encoders._base import Vocabulary
+from vistransfer.encoders._embed import check_fingerprint
+from vistransfer.encoders._registry import (
+    default_encoder_name,
+    fingerprint_in_words,
+    restore_encoder,
+)
+from vistransfer.exceptions import InputError
+from vistransfer.tasks._model_file import read_model
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """The identity of a model's vectors. Every model file holds one, under "encoding"."""
+
+    fingerprint: str | None
+    vocabulary: Vocabulary | None
+    width: int
+
+    @classmethod
+    def fit(
+        cls,
+        collections: Sequence[Collection],
+        encoder: Encoder | str | None = None,
+        *,
+        vocabulary_from: Sequence[Collection] = (),
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> tuple[Self, list[Collection]]:
+        """Embed all of a fit's inputs alike.
+
+        With no `encoder`, a feature file among them decides it, or else the kind of media does.
+        A vocabulary is fitted on `vocabulary_from`, or else on all the inputs.
+        """
+        if isinstance(encoder, str):
+            encoder = get_encoder(encoder)
+        stored = [collection for collection in collections if collection.X is not None]
+        named = next((c.fingerprint for c in stored if c.fingerprint), None)
+        if len(stored) < len(collections):
+            if stored and not (encoder := encoder or restore_encoder(named)):
+                raise InputError(
+                    f"{stored[0].name}: its encoder cannot be rebuilt from the file, so the media "
+                    "beside it cannot be encoded alike; embed them first, or name --encoder"
+                )
+            encoder = encoder or get_encoder(default_encoder_name(*collections))
+            encoder = fit_vocabulary(
+                encoder, *(vocabulary_from or collections), seed=seed, jobs=jobs
+            )
+        elif encoder and encoder.needs_fitting:
+            raise InputError(f"{stored[0].name}: these are vectors already; leave --encoder out")
+
+        embedded = [embed(collection, encoder, jobs=jobs) for collection in collections]
+        encoding = cls(
+            encoder.fingerprint if encoder else named,
+            encoder.vocabulary if encoder else None,
+            embedded[0].vectors.shape[1],
+        )
+        return encoding, [encoding.embed(collection) for collection in embedded]
+
+    @classmethod
+    def of_model(cls, path: StrPath) -> Self:
+        """The encoding in a model file of any kind."""
+        return cls.from_state(read_model(path)[1].get("encoding"), path)
+
+    @classmethod
+    def from_state(cls, state: Any, path: StrPath) -> Self:
+        try:
+            return cls(state["fingerprint"], state["vocabulary"], state["width"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path}: this file names no encoder") from error
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        return {"fingerprint": self.fingerprint, "vocabulary": self.vocabulary, "width": self.width}
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """None for a model fitted on vectors whose encoder is not known in full."""
+        return restore_encoder(self.fingerprint, self.vocabulary)
+
+    def agreeing_with(self, encoder: Encoder | None) -> Self:
+        """This encoding, unless the user has asked for an encoder that is not its own."""
+        if encoder and encoder.with_vocabulary(self.vocabulary).fingerprint != self.fingerprint:
+            own, asked = map(fingerprint_in_words, (self.fingerprint, encoder.fingerprint))
+            raise InputError(f"the model's encoder is {own}, not {asked}")
+        return self
+
+    def embed(
+        self, source: Input, *, jobs: int | None = None, executor: Executor | None = None
+    ) -> Collection:
+        """The input's vectors, made or checked to be of this kind."""
+        collection = read_collection(source)
+        if collection.X is None:
+            if not (encoder := self.encoder):
+                raise InputError(
+                    f"the model was fitted on feature files from "
+                    f"{fingerprint_in_words(self.fingerprint)}, and cannot encode media; "
+                    "give it vectors made the same way"
+                )
+            collection = embed(collection, encoder, jobs=jobs, executor=executor)
+        check_fingerprint(collection, self.fingerprint)
+        if (width := collection.vectors.shape[1]) != self.width:
+            raise InputError(
+                f"{collection.name}: vectors of width {width}, but {self.width} is needed"
+            )
+        return collection

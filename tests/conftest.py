@@ -1,0 +1,68 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from vistransfer._storage import cache_directory
+from vistransfer.cli.app import app
+from vistransfer.exceptions import InputError
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("VISTRANSFER_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the real data: set VISTRANSFER_DATA")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Vectors go to a new cache, while the networks, which are slow to build, are shared."""
+    networks = cache_directory() / "networks"
+    networks.mkdir(parents=True, exist_ok=True)
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / "networks").symlink_to(networks)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VISTRANSFER_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("VISTRANSFER_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """The pretrained weights. Without them a test skips, except in CI, where it fails."""
+    from vistransfer.encoders._pretrained import dinov2, xclip
+
+    try:
+        xclip.CHECKPOINT.fetch()
+        dinov2.CHECKPOINT.fetch()
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the model hub: {error}")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the command in this process and check its exit status; `--json` output is parsed."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        if status == 2:
+            return result.stderr
+        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    return run
