@@ -53,6 +53,12 @@ def pairs_of(X, y, row_id):
     return np.stack([X[first], X[second]], axis=1), y[first] == y[second]
 
 
+def with_source_pairs(estimator, problem):
+    pairs, same = pairs_of(problem.X, problem.y, problem.row_id)
+    ids, _ = pairs_of(problem.row_id[:, None], problem.y, problem.row_id)
+    return estimator.fit(pairs, same, domain=np.where(ids[:, 0, 0] % 2, "source", "target"))
+
+
 def second_view(X):
     return np.roll(X, 5, axis=1)
 
@@ -71,6 +77,10 @@ class Case:
     convention: str | Callable
     exempt: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def takes_pairs(self):
+        return self.convention in ("pairs", "pair domains")
+
     def build(self, problem):
         return self.estimator(problem) if callable(self.estimator) else clone(self.estimator)
 
@@ -79,7 +89,7 @@ class Case:
         return FIT.get(self.convention, self.convention)(estimator, problem)
 
     def test_set(self, problem):
-        if self.convention == "pairs":
+        if self.takes_pairs:
             return pairs_of(problem.X_test, problem.y_test, np.arange(len(problem.y_test)))
         view = second_view if self.convention == "views" else np.asarray
         return view(problem.X_test), problem.y_test
@@ -89,6 +99,7 @@ FIT = {
     "rows": lambda estimator, p: estimator.fit(p.X),
     "labels": lambda estimator, p: estimator.fit(p.X, p.y),
     "pairs": lambda estimator, p: estimator.fit(*pairs_of(p.X, p.y, p.row_id)),
+    "pair domains": with_source_pairs,
     "domains": lambda estimator, p: estimator.fit(
         p.X, np.where(p.hidden, None, p.y.astype(object)), domain=p.domain
     ),

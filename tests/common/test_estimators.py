@@ -98,7 +98,7 @@ def test_row_order_changes_nothing(case, rng):
     np.testing.assert_allclose(actual, expected, atol=1e-3 * np.abs(expected).max())
 
 
-@for_cases("labels", lambda case: classifies(case) and case.convention != "pairs")
+@for_cases("labels", lambda case: classifies(case) and not case.takes_pairs)
 def test_a_class_may_be_called_minus_one(case):
     number = np.vectorize(dict(zip(CLASSES, (-1, 0, 7), strict=True)).get)
     numbered = replace(PROBLEM, y=number(PROBLEM.y), y_test=number(PROBLEM.y_test))

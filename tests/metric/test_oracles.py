@@ -6,7 +6,17 @@ from scipy.stats import multivariate_normal
 from sklearn.model_selection import GridSearchCV
 
 from vistransfer.exceptions import InputError, VistransferWarning
-from vistransfer.metric import ITML, KISSME, LDML, Euclidean, InverseCovariance
+from vistransfer.metric import (
+    ITML,
+    KISSME,
+    LDML,
+    Cosine,
+    Euclidean,
+    InstanceTransfer,
+    InverseCovariance,
+    ParameterTransfer,
+    ProductSVM,
+)
 from vistransfer.metric._ldml import ldml_objective
 from vistransfer.solvers.bregman import project_logdet
 
@@ -121,3 +131,36 @@ def test_pairs_of_one_kind_are_refused(data):
 def test_grid_search_works_on_pairs(data):
     search = GridSearchCV(LDML(), {"alpha": [1e-3, 1e-2]}, cv=2, scoring="roc_auc")
     assert search.fit(data[0], data[1]).best_score_ > 0.7
+
+
+def test_whitened_cosine_equals_the_dense_formula(data):
+    pairs, same, V = data
+    S = V[same].T @ V[same]
+    inverse = np.linalg.inv(0.3 * S / np.diag(S).mean() + 0.7 * np.eye(3))
+    a, b = (pairs - pairs.mean(axis=(0, 1))).transpose(1, 0, 2)
+    ab, aa, bb = ((u @ inverse * v).sum(axis=1) for u, v in ((a, b), (a, a), (b, b)))
+    fitted = Cosine(center=True, shrinkage=0.7).fit(pairs, same)
+    np.testing.assert_allclose(fitted.pair_score(pairs), ab / np.sqrt(aa * bb))
+
+
+def test_the_product_svm_ignores_the_order_within_a_pair(data):
+    pairs, same, _ = data
+    fitted = ProductSVM().fit(pairs, same)
+    np.testing.assert_allclose(fitted.pair_score(pairs), fitted.pair_score(pairs[:, ::-1]))
+
+
+@pytest.mark.parametrize(
+    ("transfer", "plain"), [(InstanceTransfer, LDML), (ParameterTransfer, ITML)]
+)
+def test_transfer_with_no_source_pairs_is_the_plain_learner(data, transfer, plain):
+    pairs, same, _ = data
+    expected = plain().fit(pairs, same).decision_function(pairs)
+    np.testing.assert_allclose(transfer().fit(pairs, same).decision_function(pairs), expected)
+
+
+def test_parameter_transfer_starts_from_the_source_metric(data):
+    pairs, same, _ = data
+    fitted = ParameterTransfer().fit(pairs, same, domain=np.repeat(["old", "target"], 20))
+    prior = ITML().fit(pairs[:20], same[:20]).get_mahalanobis_matrix()
+    expected = ITML(prior=prior).fit(pairs[20:], same[20:])
+    np.testing.assert_allclose(fitted.decision_function(pairs), expected.decision_function(pairs))

@@ -51,8 +51,8 @@ def mean_square(V: Array) -> float:
 class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A score for pairs, with a threshold. Subclasses give `_fit` and `_pair_score`."""
 
-    @abstractmethod
-    def _fit(self, pairs: Array, same: Array) -> None: ...
+    def _fit(self, pairs: Array, same: Array) -> None:
+        """Learn the score, if it has anything to learn."""
 
     @abstractmethod
     def _pair_score(self, pairs: Array) -> Array: ...
@@ -77,6 +77,13 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _fit_threshold(self, scores: Array, same: Array) -> None:
         self.slope_, self.threshold_ = fit_sigmoid(scores, same, centre=svm_threshold(scores, same))
+
+    def _check_rows(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        rows = check_array(X, dtype=np.float64)
+        if rows.shape[1] != self.n_features_in_:
+            raise InputError(f"X has {rows.shape[1]} features; expected {self.n_features_in_}")
+        return rows
 
     def pair_score(self, pairs: ArrayLike) -> Array:
         """The similarity of each pair, shape (n_pairs,). Higher is more alike."""
@@ -112,11 +119,7 @@ class MahalanobisMetric(PairClassifier):
 
     def transform(self, X: ArrayLike) -> Array:
         """Map rows of shape (n_rows, n_features) to where the learned distance is Euclidean."""
-        check_is_fitted(self)
-        rows = check_array(X, dtype=np.float64)
-        if rows.shape[1] != self.n_features_in_:
-            raise InputError(f"X has {rows.shape[1]} features; expected {self.n_features_in_}")
-        return self._project(rows)
+        return self._project(self._check_rows(X))
 
     def pair_distance(self, pairs: ArrayLike) -> Array:
         """The learned distance within each pair (not its square), shape (n_pairs,)."""

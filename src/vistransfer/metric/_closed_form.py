@@ -20,9 +20,6 @@ class Euclidean(MahalanobisMetric):
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
     """
 
-    def _fit(self, pairs: Array, same: Array) -> None:
-        pass
-
     def _project(self, X: Array) -> Array:
         return X
 

@@ -55,3 +55,16 @@ def project_simplex(v: Array, total: float = 1.0) -> Array:
     excess = np.cumsum(-np.sort(-v, axis=-1), axis=-1) - total
     shift = (excess / np.arange(1, v.shape[-1] + 1)).max(axis=-1, keepdims=True)
     return np.maximum(v - shift, 0)
+
+
+def shrunk_whitener(V: Array, shrinkage: float) -> tuple[Array, Array]:
+    """Whitening by ``(1 - shrinkage) S / mean(diag(S)) + shrinkage I``, with ``S = V'V / n``.
+
+    Up to a constant factor it maps x to ``x - axes' (damping * (axes x))``, which needs no d x d
+    matrix. Returns the axes, as rows, and the damping.
+    """
+    if shrinkage == 1 or not V.any():
+        return np.empty((0, V.shape[1])), np.empty(0)
+    variances, axes = principal_axes(V)
+    relative = variances * V.shape[1] / variances.sum()
+    return axes, 1 - (1 + relative * (1 - shrinkage) / shrinkage) ** -0.5

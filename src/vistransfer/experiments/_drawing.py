@@ -1,0 +1,131 @@
+"""Small drawn clips of stick figures, for the demo, the docs and the tests. No real footage."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from vistransfer._typing import Array
+from vistransfer.data import AttributeTable
+from vistransfer.data._tables import write_table
+from vistransfer.media.writing import write_video
+from vistransfer.selection._pair_sampling import draw_pairs
+
+WIDTH, HEIGHT, N_FRAMES = 128, 96, 40
+_OVERSAMPLING = 2
+_LIMB, _TORSO = 0.24, 0.36
+
+
+class Pose(NamedTuple):
+    """Angles in degrees from hanging straight down, for the (left, right) limb."""
+
+    arms: tuple[float, float] = (-12, 12)
+    elbows: tuple[float, float] = (0, 0)
+    legs: tuple[float, float] = (-7, 7)
+    knees: tuple[float, float] = (0, 0)
+    lean: float = 0
+    lift: float = 0
+
+
+# Each action's pose as it swings from 0 to 1 and back, and its attributes.
+ATTRIBUTES = ["arms move", "legs move", "symmetric", "leaves the ground", "overhead", "body lowers"]
+ACTIONS: Mapping[str, tuple[Callable[[float], Pose], str]] = {
+    "wave": (lambda s: Pose(arms=(-12, 115 + 30 * s), elbows=(0, 60 * s)), "100010"),
+    "jump": (lambda s: Pose(lift=0.3 * s), "011100"),
+    "squat": (lambda s: Pose(legs=(-7 - 65 * s, 7 + 65 * s), knees=(95 * s, -95 * s)), "011001"),
+    "kick": (lambda s: Pose(legs=(-7, 7 + 90 * s), lean=-10 * s), "010000"),
+    "punch": (lambda s: Pose(arms=(-12, 20 + 70 * s), elbows=(0, 120 - 120 * s)), "100000"),
+    "sway": (lambda s: Pose(lean=50 * s - 25), "000000"),
+    "flap": (lambda s: Pose(arms=(-15 - 80 * s, 15 + 80 * s)), "101000"),
+    "reach": (lambda s: Pose(arms=(-100 - 70 * s, 100 + 70 * s)), "101010"),
+    "star": (
+        lambda s: Pose((-15 - 140 * s, 15 + 140 * s), legs=(-30 * s, 30 * s), lift=0.1 * s),
+        "111110",
+    ),
+    "march": (lambda s: Pose(legs=(70 * s, 70 - 70 * s), knees=(-80 * s, 80 * s - 80)), "010000"),
+    "bow": (lambda s: Pose(lean=80 * s), "000001"),
+    "hop": (lambda s: Pose(legs=(0, 30), knees=(0, -100), lift=0.2 * s), "010100"),
+}
+TARGET_ACTIONS, SOURCE_ACTIONS = list(ACTIONS)[:4], list(ACTIONS)[6:]
+
+
+def draw_clip(
+    action: str, rng: np.random.Generator, *, other_camera: bool = False
+) -> Iterator[Array]:
+    """The frames of one performance, with its own place, size, pace and colours."""
+    size = np.multiply((WIDTH, HEIGHT), _OVERSAMPLING)
+    backdrop = Image.fromarray(rng.integers(150, 245, (3, 4, 3), dtype=np.uint8)).resize(
+        tuple(size), Image.Resampling.BICUBIC
+    )
+    colour = tuple(rng.integers(0, 90, 3))
+    ground = size * rng.uniform((0.38, 0.9), (0.62, 0.96))
+    scale = size[1] * rng.uniform(0.55, 0.68) * np.array([0.7 if other_camera else 1, -1])
+    period, phase, vigour = rng.uniform((14, 0, 0.85), (22, 1, 1))
+    for frame in range(N_FRAMES):
+        swing = vigour * (1 - np.cos(2 * np.pi * (frame / period + phase))) / 2
+        limbs, head = _skeleton(ACTIONS[action][0](swing))
+        picture = backdrop.copy()
+        pen = ImageDraw.Draw(picture)
+        for limb in limbs:
+            pen.line((ground + scale * limb).ravel().tolist(), colour, 8, joint="curve")
+        pen.circle((ground + scale * head).tolist(), -0.08 * scale[1], colour)
+        pixels = np.asarray(picture.reduce(_OVERSAMPLING))
+        yield 255 - pixels if other_camera else pixels
+
+
+def draw_folder(
+    folder: Path,
+    actions: Sequence[str],
+    count: int,
+    rng: np.random.Generator,
+    *,
+    other_camera: bool = False,
+) -> list[tuple[str, str]]:
+    """Write ``folder/ACTION/0.mp4`` and so on. Returns each path from the parent, and its label."""
+    rows = [(f"{folder.name}/{action}/{i}.mp4", action) for action in actions for i in range(count)]
+    for path, action in rows:
+        write_video(folder.parent / path, draw_clip(action, rng, other_camera=other_camera))
+    return rows
+
+
+def attribute_table() -> AttributeTable:
+    values = np.array([[flag == "1" for flag in flags] for _, flags in ACTIONS.values()])
+    return AttributeTable("the drawn actions' attributes", list(ACTIONS), ATTRIBUTES, values)
+
+
+def draw_workspace(folder: Path, *, seed: int = 0) -> None:
+    """Everything that the examples in the docs refer to."""
+    rng = np.random.default_rng(seed)
+    clips = draw_folder(folder / "clips", TARGET_ACTIONS, 6, rng)
+    draw_folder(folder / "source", SOURCE_ACTIONS[:4], 4, rng)
+    draw_folder(folder / "other-camera", TARGET_ACTIONS, 4, rng, other_camera=True)
+    write_video(
+        folder / "match.mp4", chain(*(draw_clip(a, rng) for a in TARGET_ACTIONS for _ in "ab"))
+    )
+    write_table(folder / "clips.csv", ["path", "label"], clips)
+    paths, labels = np.array(clips, dtype=object).T
+    index, same = draw_pairs(labels, None, 120, rng)
+    write_table(folder / "pairs.csv", ["a", "b", "same"], np.c_[paths[index], same.astype(int)])
+    attribute_table().save(folder / "attributes.csv")
+
+
+def _skeleton(pose: Pose) -> tuple[list[Array], Array]:
+    """The lines of a figure one unit tall that stands on y = 0, and the centre of its head."""
+
+    def chain_from(origin: Array, *angles: float) -> Array:
+        turned = np.radians(np.cumsum(angles))
+        steps = _LIMB * np.c_[np.sin(turned), -np.cos(turned)]
+        return np.cumsum(np.vstack([origin, steps]), axis=0)
+
+    hip = np.zeros(2)
+    up = np.array([np.sin(np.radians(pose.lean)), np.cos(np.radians(pose.lean))])
+    legs = [chain_from(hip, *angles) for angles in zip(pose.legs, pose.knees, strict=True)]
+    arms = [
+        0.8 * chain_from(hip, *a) + _TORSO * up for a in zip(pose.arms, pose.elbows, strict=True)
+    ]
+    rise = np.array([0, pose.lift - min(leg[-1, 1] for leg in legs)])
+    lines = [*legs, *arms, np.array([hip, (_TORSO + 0.05) * up])]
+    return [line + rise for line in lines], (_TORSO + 0.11) * up + rise

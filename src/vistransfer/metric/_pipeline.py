@@ -1,0 +1,56 @@
+"""A pair learner behind fitted maps."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from vistransfer._typing import Array
+from vistransfer.metric._base import PairClassifier, check_pairs
+from vistransfer.metric._ldml import LDML
+
+
+def map_pairs(spaces: Sequence[Any], pairs: Array) -> Array:
+    """Pass both points of each pair through the transformers in turn."""
+    points = pairs.reshape(-1, pairs.shape[2])
+    for space in spaces:
+        points = space.transform(points)
+    return points.reshape(len(pairs), 2, -1)
+
+
+class PairPipeline(PairClassifier):
+    """Learns a similarity in a space that was fitted elsewhere: representation transfer.
+
+    Parameters
+    ----------
+    spaces : sequence of fitted transformers, default=()
+        Applied in turn. They stay fitted through `clone`, and `fit` leaves them alone.
+    metric : pair estimator, default=None
+        None is :class:`LDML`.
+
+    Attributes
+    ----------
+    metric_ : pair estimator
+    threshold_ : float
+        A pair is "same" when `pair_score` is above this.
+    """
+
+    def __init__(self, *, spaces: Sequence[Any] = (), metric: Any = None) -> None:
+        self.spaces = spaces
+        self.metric = metric
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(spaces=self.spaces, metric=self.metric and clone(self.metric))
+
+    def fit(self, pairs: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
+        """Fit the metric on the mapped pairs. `fit_params`, such as `domain`, go to its `fit`."""
+        checked = check_pairs(pairs)
+        self.n_features_in_ = checked.shape[2]
+        metric = clone(self.metric or LDML()).fit(map_pairs(self.spaces, checked), y, **fit_params)
+        self.metric_, self.classes_ = metric, metric.classes_
+        self.slope_, self.threshold_ = metric.slope_, metric.threshold_
+        return self
+
+    def _pair_score(self, pairs: Array) -> Array:
+        return self.metric_.pair_score(map_pairs(self.spaces, pairs))
