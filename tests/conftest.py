@@ -66,3 +66,13 @@ def cli():
         return json.loads(result.stdout) if "--json" in arguments else result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def workspace(tmp_path_factory):
+    """Drawn clips and their tables. Tests only read here."""
+    from vistransfer.experiments._drawing import draw_workspace
+
+    folder = tmp_path_factory.mktemp("workspace")
+    draw_workspace(folder)
+    return folder
