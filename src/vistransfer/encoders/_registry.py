@@ -15,6 +15,7 @@ ENCODERS = {
     "xclip": "_pretrained.xclip:XClip",
     "dinov2": "_pretrained.dinov2:DinoV2",
     "hf": "_pretrained.hub_model:HubModel",
+    "stip": "_classical.stip:Stip",
 }
 
 
