@@ -55,8 +55,8 @@ def pairs_of(X, y, row_id):
 
 def with_source_pairs(estimator, problem):
     pairs, same = pairs_of(problem.X, problem.y, problem.row_id)
-    ids, _ = pairs_of(problem.row_id[:, None], problem.y, problem.row_id)
-    return estimator.fit(pairs, same, domain=np.where(ids[:, 0, 0] % 2, "source", "target"))
+    domain = np.repeat(["source", "target"], len(pairs))
+    return estimator.fit(np.r_[1.1 * pairs, pairs], np.r_[same, same], domain=domain)
 
 
 def second_view(X):

@@ -107,7 +107,7 @@ class VideoClip(Clip):
                 if not packet.size:
                     continue
                 cut_short = packet.is_corrupt
-                stamp = packet.dts if packet.pts is None else packet.pts
+                stamp = packet.dts if decoder.is_avi or packet.pts is None else packet.pts
                 length = float((packet.duration or 0) * packet.time_base)
                 file_end = max(file_end, float((stamp or 0) * packet.time_base) + length)
                 if packet.stream.index != decoder.stream.index or packet.is_discard:
@@ -119,15 +119,21 @@ class VideoClip(Clip):
                 if time > stop:
                     break
             else:
-                # Matroska drops a partial packet silently, but its header's duration is reliable.
-                promised = (container.duration or 0) / av.time_base
-                ends_early = "matroska" in container.format.name and file_end < 0.9 * promised - 0.2
-                if cut_short or ends_early:
+                if cut_short or self._header_promises_more(container, file_end):
                     raise self.unreadable(f"the file is truncated after {end:.1f} s")
         if end <= item.start:
             cause = f"the video ends at {end:.1f} s, before the span" if end else "it has no frames"
             raise self.unreadable(cause)
         return _Timeline(item.start, min(end, stop), sorted(keyframes))
+
+    def _header_promises_more(self, container: Any, seconds: float) -> bool:
+        """For the formats whose readers drop a partial last packet silently."""
+        if container.format.name == "avi":
+            with self.item.path.open("rb") as file:
+                riff_size = int.from_bytes(file.read(8)[4:], "little", signed=True)
+            return self.item.path.stat().st_size < 0.99 * riff_size
+        promised = (container.duration or 0) / av.time_base
+        return "matroska" in container.format.name and seconds < 0.9 * promised - 0.2
 
 
 class _Decoder:
@@ -143,7 +149,8 @@ class _Decoder:
             raise clip.unreadable("its video codec is not supported")
         clip.check_size(self.stream.width, self.stream.height)
         self.stream.codec_context.thread_count = 1  # clips run in parallel, one to a core
-        self.origin = self.stream.start_time or 0
+        self.is_avi = container.format.name == "avi"
+        self.origin = 0 if self.is_avi else self.stream.start_time or 0
         self.interval = 1 / float(self.stream.guessed_rate or _DEFAULT_FRAME_RATE)
         self.reformatter = VideoReformatter()
 
@@ -170,9 +177,11 @@ class _Decoder:
             raise self.clip.unreadable("no frame could be decoded")
         time = -self.interval
         for frame in chain([first], frames):
-            # AVI stores no presentation times: where frames are reordered, only dts rises.
-            stamp = frame.dts if self.container.format.name == "avi" else frame.pts
-            time = time + self.interval if stamp is None else self.seconds(stamp)
+            # AVI stores no presentation times. A frame's dts is that of the packet that released
+            # it, which is late by the number of frames that the decoder holds back.
+            stamp = frame.dts if self.is_avi else frame.pts
+            delay = self.is_avi * self.stream.codec_context.reorder_depth * self.interval
+            time = time + self.interval if stamp is None else self.seconds(stamp) - delay
             yield time, frame
 
     def pixels(self, frame: Any, look: Look) -> Array:

@@ -1,0 +1,78 @@
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+from vistransfer import _storage
+from vistransfer.data import Collection, read_collection
+from vistransfer.exceptions import InputError
+
+X = np.arange(12.0).reshape(4, 3) % 5
+Y = np.array([[1.0], [1], [2], [2]])
+
+
+def assert_is_the_data(collection):
+    np.testing.assert_array_equal(collection.X, X)
+    assert list(collection.labels) == ["1", "1", "2", "2"]
+
+
+def test_npz_round_trip(tmp_path):
+    Collection.from_vectors(X, ["a", None, "b", "b"], list("gghh"), fingerprint="mine").save(
+        tmp_path / "f.npz"
+    )
+    loaded = read_collection(tmp_path / "f.npz")
+    assert (list(loaded.labels), list(loaded.groups)) == (["a", None, "b", "b"], list("gghh"))
+    assert loaded.fingerprint == "mine"
+    assert set(np.load(tmp_path / "f.npz")) == {"X", "id", "label", "group", "encoder"}
+
+
+@pytest.mark.parametrize("stored", [X, X.T, scipy.sparse.csc_array(X.T), X.astype(np.uint8)])
+def test_matlab_5_dense_sparse_and_transposed(tmp_path, stored):
+    scipy.io.savemat(tmp_path / "f.mat", {"fts": stored, "labels": Y})
+    assert_is_the_data(read_collection(tmp_path / "f.mat"))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_matlab_7_3(tmp_path, sparse):
+    with h5py.File(tmp_path / "f.mat", "w", userblock_size=512) as file:
+        file["Y"] = Y.T
+        if sparse:
+            matrix = scipy.sparse.csc_array(X)
+            file.create_group("X").attrs["MATLAB_sparse"] = 4
+            file.update({"X/data": matrix.data, "X/ir": matrix.indices, "X/jc": matrix.indptr})
+        else:
+            file["X"] = X.T
+    assert_is_the_data(read_collection(tmp_path / "f.mat"))
+
+
+def test_variables_are_named_when_there_is_a_choice(tmp_path):
+    scipy.io.savemat(tmp_path / "f.mat", {"Xs": X + 1, "Xt": X, "Yt": Y})
+    with pytest.raises(InputError, match="#X=NAME"):
+        read_collection(tmp_path / "f.mat")
+    assert_is_the_data(read_collection(f"{tmp_path}/f.mat#X=Xt,label=Yt"))
+
+
+def test_nan_is_reported_by_row(tmp_path):
+    np.save(tmp_path / "f.npy", np.where(X == 3, np.nan, X)[:2])
+    with pytest.raises(InputError, match="NaN or infinity in row 2"):
+        read_collection(tmp_path / "f.npy")
+    (tmp_path / "f.csv").write_text("1,2\n3,NaN\n")
+    with pytest.raises(InputError, match="row 2: 'NaN'"):
+        read_collection(tmp_path / "f.csv")
+
+
+def test_pickles_are_never_loaded(tmp_path):
+    objects = np.array([{}], dtype=object)
+    np.savez(tmp_path / "f.npz", X=X, label=objects)
+    np.save(tmp_path / "f.npy", objects)
+    for name in ("f.npz", "f.npy"):
+        with pytest.raises(InputError, match=r"(?i)object"):
+            read_collection(tmp_path / name)
+
+
+def test_the_unpacked_size_is_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr(_storage, "MAX_UNPACKED_BYTES", 10_000)
+    np.savez_compressed(tmp_path / "f.npz", X=np.zeros((100, 100)))
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_collection(tmp_path / "f.npz")
