@@ -16,6 +16,11 @@ ENCODERS = {
     "dinov2": "_pretrained.dinov2:DinoV2",
     "hf": "_pretrained.hub_model:HubModel",
     "stip": "_classical.stip:Stip",
+    "self-similarity": "_classical.recurrence:SelfSimilarity",
+    "hog": "_classical.hog:Hog",
+    "sift": "_classical.sift:SiftWords",
+    "sparse-pyramid": "_classical.sift:SparsePyramid",
+    "mfcc": "_classical.mfcc:Mfcc",
 }
 
 

@@ -1,6 +1,7 @@
 """What all encoders of local descriptors share: channels, a vocabulary and pooling."""
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,10 +14,12 @@ from vistransfer.encoders._classical.coding import CODINGS, power_normalise
 from vistransfer.encoders._classical.reservoir import sample_rows
 from vistransfer.encoders._combined import join
 from vistransfer.exceptions import InputError
+from vistransfer.media.clip import Clip
 from vistransfer.solvers.linalg import unit_rows
 
 MAX_WORDS = 50_000
 _VOCABULARY_SAMPLE = 100_000
+_JOINED_CHANNELS = {"hnf": ["hog", "hof"], "mbh": ["mbhx", "mbhy"]}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,6 +28,8 @@ class LocalEncoder(Encoder):
 
     Parameters
     ----------
+    max_descriptors : int
+        A clip with more keeps a uniform sample of them, which bounds memory and the cache.
     channels : str
         Which descriptors to use, with commas between. Each gets its own vocabulary and an equal
         share of the vector's unit length.
@@ -36,11 +41,11 @@ class LocalEncoder(Encoder):
         The exponent of the power normalisation.
     """
 
-    # For each channel, the arrays of a description that it joins.
-    channel_parts: ClassVar[Mapping[str, tuple[str, ...]]]
+    known_channels: ClassVar[tuple[str, ...]]
     default_words: ClassVar[int] = 4000
     default_gaussians: ClassVar[int] = 256
 
+    max_descriptors: int = 3000
     channels: str = coding_option("")
     coding: str = coding_option("bow")
     words: int | None = coding_option(None)
@@ -48,9 +53,10 @@ class LocalEncoder(Encoder):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_number("max_descriptors", self.max_descriptors, 1, 10**6, integer=True)
         names = str(self.channels).lower().replace(" ", "").split(",")
         for name in names:
-            check_choice("channels", name, self.channel_parts)
+            check_choice("channels", name, self.known_channels)
         check_choice("coding", self.coding, CODINGS)
         check_number("power", self.power, 0, 1, positive=True)
         words = self.default_gaussians if self.coding == "fisher" else self.default_words
@@ -64,6 +70,13 @@ class LocalEncoder(Encoder):
     @property
     def uses_vocabulary(self) -> bool:
         return True
+
+    def describe(self, clip: Clip) -> Description:
+        return sample_rows(self._batches(clip), self.max_descriptors)
+
+    @abstractmethod
+    def _batches(self, clip: Clip) -> Iterator[Description]:
+        """The clip's descriptors as they are found: at least one batch, which may have no rows."""
 
     def vector(self, description: Description) -> Array:
         pooled = [
@@ -82,18 +95,15 @@ class LocalEncoder(Encoder):
         for name in self.channels.split(","):
             X = self._descriptors(sample, name)
             if not len(X):
-                raise InputError(
-                    f"{self.name} found nothing in the clips given for its vocabulary: "
-                    "they have no motion, texture or sound, or are too short"
-                )
+                raise nothing_found(self)
             words = min(self.words, max(len(X) // coding.descriptors_per_word, 2))
             codebook = coding.learn(X, words, seed)
             vocabulary |= {f"{name}_{key}": array for key, array in codebook.items()}
         return vocabulary
 
     def _descriptors(self, description: Description, channel: str) -> Array:
-        parts = [description[part] for part in self.channel_parts[channel]]
-        return np.hstack(parts, dtype=np.float32)
+        parts = _JOINED_CHANNELS.get(channel, [channel])
+        return np.hstack([description[part] for part in parts], dtype=np.float32)
 
     def _codebook(self, channel: str) -> dict[str, Array]:
         return {
@@ -101,3 +111,10 @@ class LocalEncoder(Encoder):
             for key, array in (self.vocabulary or {}).items()
             if key.startswith(f"{channel}_")
         }
+
+
+def nothing_found(encoder: Encoder) -> InputError:
+    return InputError(
+        f"{encoder.name} found nothing in the clips given for its vocabulary: "
+        "they have no motion, texture or sound, or are too short"
+    )

@@ -1,9 +1,8 @@
 """Space-time interest points, described by HOG and HOF."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -11,11 +10,10 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.encoders._base import Description, coding_option
-from vistransfer.encoders._classical.frames import MIN_SIDE, Flow, working_frames
+from vistransfer.encoders._classical.frames import MIN_SIDE, Flow, blocks, working_frames
 from vistransfer.encoders._classical.harris import harris_response, local_maxima
 from vistransfer.encoders._classical.histograms import cell_histograms, gradient, integral_histogram
 from vistransfer.encoders._classical.local import LocalEncoder
-from vistransfer.encoders._classical.reservoir import sample_rows
 from vistransfer.media.clip import Clip
 from vistransfer.solvers.linalg import unit_rows
 
@@ -45,33 +43,24 @@ class Stip(LocalEncoder):
     ----------
     size : int, default=120
         The short side, in pixels, to which frames are scaled.
-    max_descriptors : int, default=3000
-        A clip with more points keeps a uniform sample of them.
     channels : str, default="hnf"
         Any of "hog", "hof" and "hnf" (the two joined).
-    coding, words, power : default "bow", 4000, 0.3
-        As for every local encoder.
+    coding, words, power, max_descriptors : default "bow", 4000, 0.3, 3000
     """
 
     name = "stip"
-    channel_parts: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "hog": ("hog",),
-        "hof": ("hof",),
-        "hnf": ("hog", "hof"),
-    }
+    known_channels = ("hog", "hof", "hnf")
 
     size: int = 120
-    max_descriptors: int = 3000
     channels: str = coding_option("hnf")
     power: float = coding_option(0.3)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("size", self.size, MIN_SIDE, 480, integer=True)
-        check_number("max_descriptors", self.max_descriptors, 1, 10**6, integer=True)
 
-    def describe(self, clip: Clip) -> Description:
-        return sample_rows(interest_points(working_frames(clip, self.size)), self.max_descriptors)
+    def _batches(self, clip: Clip) -> Iterator[Description]:
+        return interest_points(working_frames(clip, self.size))
 
 
 def interest_points(frames: Iterable[Array]) -> Iterator[Description]:
@@ -80,7 +69,7 @@ def interest_points(frames: Iterable[Array]) -> Iterator[Description]:
         key: np.empty((0, width), np.float32 if key == "points" else np.float16)
         for key, width in _WIDTHS.items()
     }
-    for offset, block, own in _blocks(frames):
+    for offset, block, own in blocks(frames, BLOCK, MARGIN):
         if len(block) < 3:
             continue
         flow = Flow()
@@ -95,17 +84,6 @@ def interest_points(frames: Iterable[Array]) -> Iterator[Description]:
             height, width = images[0].shape
             points = points * (1 / width, 1 / height, 1, 2**level, 1) + (0, 0, offset, 0, 0)
             yield {"points": points.astype(np.float32), "hog": hog, "hof": hof}
-
-
-def _blocks(frames: Iterable[Array]) -> Iterator[tuple[int, list[Array], range]]:
-    """Overlapping runs of frames: where each starts, and the part that no other run covers."""
-    offset, block = 0, list[Array]()
-    for frame in frames:
-        if len(block) == BLOCK:
-            yield offset, block, range(MARGIN if offset else 0, BLOCK - MARGIN)
-            offset, block = offset + BLOCK - 2 * MARGIN, block[-2 * MARGIN :]
-        block.append(frame)
-    yield offset, block, range(MARGIN if offset else 0, len(block))
 
 
 def _detect(video: Array, own: range) -> Array:

@@ -1,0 +1,54 @@
+"""The sound of a video or audio file, through PyAV."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain, groupby
+from typing import Any
+
+import av
+
+from vistransfer._typing import Array
+from vistransfer.media.clip import Clip, Look
+from vistransfer.media.video import VideoClip
+
+_SEEK_MARGIN = 2.0  # seconds; a decoder needs some sound before the first sample that counts
+
+
+def sound_blocks(clip: Clip, rate: int) -> Iterator[Array]:
+    """The clip's span of its first sound track, as consecutive blocks of mono float32 samples.
+
+    There are none for a picture, or for a video with no sound.
+    """
+    if not isinstance(clip, VideoClip):
+        next(clip.frames(Look(1)))  # a damaged picture is unreadable, not silent
+        return
+    start, end = clip.item.start, clip.item.end or math.inf
+    with clip.open() as container:
+        if not container.streams.audio:
+            return
+        stream = container.streams.audio[0]
+        if stream.codec_context is None:
+            raise clip.unreadable("its sound codec is not supported")
+        # Spans count from the first picture, which need not come with the first sound.
+        leading = (container.streams.video or [stream])[0]
+        origin = float((leading.start_time or 0) * leading.time_base)
+        if start > _SEEK_MARGIN:
+            container.seek(int((origin + start - _SEEK_MARGIN) * av.time_base))
+        position = None
+        for frame in _mono(container.decode(stream), rate):
+            if position is None:
+                position = round(((frame.time or 0) - origin) * rate)
+            samples = frame.to_ndarray()[0]
+            first, last = start * rate - position, min(end * rate - position, len(samples))
+            if last <= 0:
+                return
+            yield samples[max(round(first), 0) : round(last)]
+            position += len(samples)
+
+
+def _mono(frames: Iterator[Any], rate: int) -> Iterator[Any]:
+    """A resampler takes one kind of input, and broadcasts change theirs between programmes."""
+    for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+        resampler = av.AudioResampler("flt", "mono", rate)
+        for frame in chain(run, [None]):
+            yield from resampler.resample(frame)
