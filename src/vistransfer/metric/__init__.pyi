@@ -1,10 +1,13 @@
+from ._aslan import SimilaritySVM as SimilaritySVM
 from ._closed_form import KISSME as KISSME
 from ._closed_form import Euclidean as Euclidean
 from ._closed_form import InverseCovariance as InverseCovariance
 from ._cosine import Cosine as Cosine
 from ._itml import ITML as ITML
 from ._ldml import LDML as LDML
+from ._multi_logdet import MultiSourceLogDet as MultiSourceLogDet
 from ._pipeline import PairPipeline as PairPipeline
 from ._product import ProductSVM as ProductSVM
+from ._tml import TML as TML
 from ._transfer import InstanceTransfer as InstanceTransfer
 from ._transfer import ParameterTransfer as ParameterTransfer
