@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from vistransfer._typing import StrPath
+from vistransfer.data import _aslan, _lfw
 from vistransfer.data._collection import Collection
 from vistransfer.data._feature_files import ARRAY_SUFFIXES, read_array_file, read_number_table
+from vistransfer.data._layouts import KTH_LIST, group_from_name, read_kth
 from vistransfer.data._names import unify_spellings
 from vistransfer.data._tables import TABLE_SUFFIXES, Table, find_header, read_rows, table_from
 from vistransfer.exceptions import InputError, VistransferWarning
@@ -29,7 +31,8 @@ def read_collection(source: Input) -> Collection:
         One of: a media file or a span of one; a folder, whose subfolders are labels; a table with
         `path` and optional `label` and `group` columns; a table of pairs, for its clips; a feature
         file (``.npz``, ``.npy``, ``.mat``, numeric table). ``file.mat#X=fts,label=y`` names a
-        file's variables. A Collection is returned as it is.
+        file's variables. A Collection is returned as it is. Benchmarks are read as they are
+        distributed: ASLAN, KTH, UCF101, UCF YouTube, HMDB51, Olympic Sports and LFW's lists.
     """
     if isinstance(source, Collection):
         return source
@@ -45,11 +48,22 @@ def read_collection(source: Input) -> Collection:
         return read_library(item.path)
     if item.path.is_dir() and not item.fragment and not isinstance(source, Item):
         return _read_folder(item.path)
+    if item.path.name.lower() == KTH_LIST:
+        return read_kth(item.path, find_media(item.path.parent))
+    if not chosen.keys() - {"fold"} and is_benchmark_pairs(item.path):
+        from vistransfer.data._pairs import read_pairs  # which reads its clips through this module
+
+        return read_pairs(str(source)).clips
     if item.path.suffix.lower() in ARRAY_SUFFIXES:
         return read_array_file(item.path, chosen)
     if item.path.suffix.lower() in TABLE_SUFFIXES:
         return _read_table(item.path)
     return Collection.from_items([item], name=text)
+
+
+def is_benchmark_pairs(path: Path) -> bool:
+    """Whether this is one of ASLAN's pair or descriptor files, or a list in LFW's form."""
+    return _aslan.is_view(path) or _aslan.is_descriptor_file(path) or _lfw.is_pair_list(path)
 
 
 def items_in(table: Table, cells: Sequence[str]) -> dict[str, Item]:
@@ -89,9 +103,14 @@ def _read_folder(folder: Path) -> Collection:
     paths = _join_frames(folder, find_media(folder))
     if not paths:
         raise InputError(f"{folder}: no videos or images in this folder")
+    if (folder / KTH_LIST).is_file():
+        return read_kth(folder / KTH_LIST, paths)
+    if views := _aslan.find_files(folder, _aslan.is_view):
+        return _aslan.read_clips(folder, paths, views)
     parts = [path.relative_to(folder).parts for path in paths]
     labels = [names[0] if len(names) > 1 else None for names in parts]
-    return Collection.from_items(map(Item, paths), labels, name=str(folder))
+    groups = map(group_from_name, paths, labels)
+    return Collection.from_items(map(Item, paths), labels, groups, name=str(folder))
 
 
 def _join_frames(root: Path, paths: list[Path]) -> list[Path]:

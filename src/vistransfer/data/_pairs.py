@@ -1,5 +1,6 @@
-"""PAIRS: a table of pairs of items."""
+"""PAIRS: a table of pairs of items, or a benchmark's own list."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -8,9 +9,17 @@ from typing import Self
 import numpy as np
 
 from vistransfer._typing import Array, StrPath
+from vistransfer.data import _aslan, _lfw
 from vistransfer.data._collection import Collection
-from vistransfer.data._inputs import Input, items_in, read_collection
+from vistransfer.data._inputs import (
+    Input,
+    find_media,
+    is_benchmark_pairs,
+    items_in,
+    read_collection,
+)
 from vistransfer.data._tables import TABLE_SUFFIXES, Table, find_header, read_rows, read_table
+from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.media.item import Item
 
 
@@ -49,7 +58,9 @@ class PairList:
 
 
 def is_pair_table(path: StrPath) -> bool:
-    """Whether this is a table with the columns `a` and `b`."""
+    """Whether this is a table with the columns `a` and `b`, or a benchmark's list of pairs."""
+    if is_benchmark_pairs(_split_fold(path)[0]):
+        return True
     if Path(path).suffix.lower() not in TABLE_SUFFIXES:
         return False
     rows = read_rows(path)
@@ -62,12 +73,17 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
     Parameters
     ----------
     path : str or Path
+        The table; or a list in LFW's form; or one of ASLAN's views; or one of its descriptor
+        files, as ``ASLAN_HOG_pairs.mat#fold=3`` for the histograms under fold 3's vocabulary.
     clips : INPUT, default=None
         Where the items' labels and groups, or their vectors, come from. A cell names a row of it
         by its id, by its file, or by an end of its path that no other row shares.
     labels : bool, default=True
         False leaves `same` and `fold` unread, so they may be incomplete.
     """
+    if is_benchmark_pairs((split := _split_fold(path))[0]):
+        pairs = _read_benchmark(*split, clips)
+        return pairs if labels else replace(pairs, same=None, folds=None)
     table = read_table(path, ["a", "b"])
     sides = [table.column("a"), table.column("b")]
     position = {name: i for i, name in enumerate(dict.fromkeys(np.array(sides).T.ravel().tolist()))}
@@ -85,6 +101,32 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
         _same(table) if labels and "same" in table else None,
         _folds(table) if labels and "fold" in table else None,
     )
+
+
+def _split_fold(path: StrPath) -> tuple[Path, str]:
+    name, _, fold = str(path).partition("#fold=")
+    return (Path(name), fold) if _aslan.is_descriptor_file(Path(name)) else (Path(path), "")
+
+
+def _read_benchmark(path: Path, fold: str, clips: Input | None) -> PairList:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if _aslan.is_descriptor_file(path):
+        if clips is not None:
+            raise InputError(f"{path}: this holds its own vectors; leave --clips out")
+        if not fold:
+            cause = "each fold has its own vocabulary, and fold 1's is used"
+            hint = f"choose with {path.name}#fold=N, or use all in 'experiment full-scale'"
+            warnings.warn(f"{path}: {cause}; {hint}", VistransferWarning, stacklevel=3)
+        named = _aslan.view_beside(path)
+        (known,) = _aslan.read_descriptors(path, named, [fold or "1"])
+    else:
+        named = _aslan.read_view(path) if _aslan.is_view(path) else _lfw.read_pair_list(path)
+        if clips is None:
+            known = Collection.from_items(map(Item, find_media(path.parent)), name=str(path.parent))
+        else:
+            known = read_collection(clips)
+    return PairList(*named.locate(known), named.same, named.folds)
 
 
 def _same(table: Table) -> Array:
