@@ -14,6 +14,12 @@ def pipeline(problem):
 CASES = [
     Case("cosine", metric.Cosine(), "pairs", ORIGIN),
     Case("whitened-cosine", metric.Cosine(center=True, shrinkage=0.9), "pairs"),
+    Case(
+        "blend",
+        metric.CosineBlend(members=[metric.Cosine(center=True)] * 2, columns=[(0, 6), (6, 12)]),
+        "pairs",
+    ),
+    Case("pool-cosine", metric.PoolCosine(), "pairs"),
     Case("euclidean", metric.Euclidean(), "pairs"),
     Case("inverse-covariance", metric.InverseCovariance(), "pairs", NOISY),
     Case("kissme", metric.KISSME(), "pairs"),

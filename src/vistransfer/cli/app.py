@@ -20,6 +20,8 @@ app.add_typer(experiment_app, name="experiment")
 
 for group, package in ((app, commands), (experiment_app, experiments)):
     for found in pkgutil.iter_modules(package.__path__):
+        if found.name.startswith("_"):
+            continue
         for function in importlib.import_module(f"{package.__name__}.{found.name}").COMMANDS:
             group.command(function.__name__.replace("_", "-"))(function)
 

@@ -1,4 +1,5 @@
 from ._aslan import SimilaritySVM as SimilaritySVM
+from ._blend import CosineBlend as CosineBlend
 from ._closed_form import KISSME as KISSME
 from ._closed_form import Euclidean as Euclidean
 from ._closed_form import InverseCovariance as InverseCovariance
@@ -7,6 +8,7 @@ from ._itml import ITML as ITML
 from ._ldml import LDML as LDML
 from ._multi_logdet import MultiSourceLogDet as MultiSourceLogDet
 from ._pipeline import PairPipeline as PairPipeline
+from ._pool import PoolCosine as PoolCosine
 from ._product import ProductSVM as ProductSVM
 from ._tml import TML as TML
 from ._transfer import InstanceTransfer as InstanceTransfer

@@ -38,6 +38,20 @@ def check_same(y: ArrayLike, n_pairs: int) -> tuple[Array, Array]:
     return classes, labels == 1
 
 
+def distinct_points(pairs: Array) -> tuple[Array, Array]:
+    """Each vector along the last axis once, and the index that rebuilds `pairs` from them.
+
+    A clip is in many pairs, so mapping the distinct points is several times less work.
+    """
+    rows = pairs.reshape(-1, pairs.shape[-1])
+    order = canonical_order(rows)
+    ordered = rows[order]
+    is_new = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
+    index = np.empty(len(rows), dtype=int)
+    index[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], index.reshape(pairs.shape[:-1])
+
+
 def differences(pairs: Array) -> Array:
     """One row a pair: its first point minus its second."""
     return pairs[:, 0] - pairs[:, 1]

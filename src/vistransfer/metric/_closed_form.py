@@ -7,7 +7,7 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.exceptions import VistransferWarning
-from vistransfer.metric._base import MahalanobisMetric, differences, mean_square
+from vistransfer.metric._base import MahalanobisMetric, differences, distinct_points, mean_square
 from vistransfer.solvers.linalg import principal_axes, psd_factor, psd_power
 
 
@@ -35,7 +35,7 @@ class InverseCovariance(MahalanobisMetric):
     """
 
     def _fit(self, pairs: Array, same: Array) -> None:
-        points = np.unique(pairs.reshape(-1, self.n_features_in_), axis=0)
+        points = distinct_points(pairs)[0]
         variances, axes = principal_axes(points - points.mean(axis=0))
         self.components_ = axes / np.sqrt(variances)[:, None]
 

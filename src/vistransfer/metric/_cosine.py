@@ -1,12 +1,14 @@
 """Cosine similarity, centred and whitened."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.metric._base import PairClassifier, differences
+from vistransfer.metric._base import PairClassifier, differences, distinct_points
 from vistransfer.solvers.linalg import row_dots, shrunk_whitener, unit_rows
+
+# Weaker axes than these are barely damped, and would only make the model larger.
+_MOST_AXES = 256
 
 
 class Cosine(PairClassifier):
@@ -14,8 +16,9 @@ class Cosine(PairClassifier):
 
     Parameters
     ----------
-    center : bool, default=False
-        Subtract the training points' mean.
+    center : bool or float in [0, 1], default=False
+        Subtract the training points' mean, or this share of it. The mean of a few classes is a
+        poor guess at that of others, and a share errs less.
     shrinkage : float in (0, 1], default=1.0
         Whiten by the covariance of "same" differences, shrunk this far toward the identity. That
         turns down whatever varies within an action, such as the scene. 1 is no whitening.
@@ -30,21 +33,25 @@ class Cosine(PairClassifier):
         A pair is "same" when `pair_score`, its cosine, is above this.
     """
 
-    def __init__(self, *, center: bool = False, shrinkage: float = 1.0) -> None:
+    def __init__(self, *, center: float = False, shrinkage: float = 1.0) -> None:
         self.center = center
         self.shrinkage = shrinkage
 
     def _fit(self, pairs: Array, same: Array) -> None:
         check_number("shrinkage", self.shrinkage, 0, 1, positive=True)
-        self.mean_ = pairs.mean(axis=(0, 1)) if self.center else np.zeros(pairs.shape[2])
-        self.axes_, self.damping_ = shrunk_whitener(differences(pairs[same]), self.shrinkage)
+        check_number("center", 1 if self.center is True else self.center or 0, 0, 1)
+        self.mean_ = self.center * pairs.mean(axis=(0, 1))
+        axes, damping = shrunk_whitener(differences(pairs[same]), self.shrinkage)
+        self.axes_, self.damping_ = axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
 
     def _project(self, X: Array) -> Array:
         X = X - self.mean_
         return unit_rows(X - (X @ self.axes_.T * self.damping_) @ self.axes_)
 
     def _pair_score(self, pairs: Array) -> Array:
-        return row_dots(self._project(pairs[:, 0]), self._project(pairs[:, 1]))
+        points, index = distinct_points(pairs)
+        mapped = self._project(points)
+        return row_dots(mapped[index[:, 0]], mapped[index[:, 1]])
 
     def transform(self, X: ArrayLike) -> Array:
         """Unit vectors whose dot products are the scores, shape (n_rows, n_features)."""

@@ -5,18 +5,25 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.utils.metaestimators import available_if
 
+from vistransfer import metric as metrics
 from vistransfer._typing import Array
-from vistransfer.metric._base import PairClassifier, check_pairs
-from vistransfer.metric._ldml import LDML
+from vistransfer.metric._base import PairClassifier, check_pairs, distinct_points
+
+
+def map_rows(spaces: Sequence[Any], X: Array) -> Array:
+    for space in spaces:
+        X = space.transform(X)
+    return X
 
 
 def map_pairs(spaces: Sequence[Any], pairs: Array) -> Array:
     """Pass both points of each pair through the transformers in turn."""
-    points = pairs.reshape(-1, pairs.shape[2])
-    for space in spaces:
-        points = space.transform(points)
-    return points.reshape(len(pairs), 2, -1)
+    if not spaces:
+        return pairs
+    points, index = distinct_points(pairs)
+    return map_rows(spaces, points)[index]
 
 
 class PairPipeline(PairClassifier):
@@ -47,10 +54,18 @@ class PairPipeline(PairClassifier):
         """Fit the metric on the mapped pairs. `fit_params`, such as `domain`, go to its `fit`."""
         checked = check_pairs(pairs)
         self.n_features_in_ = checked.shape[2]
-        metric = clone(self.metric or LDML()).fit(map_pairs(self.spaces, checked), y, **fit_params)
+        metric = clone(self.metric or metrics.LDML()).fit(
+            map_pairs(self.spaces, checked), y, **fit_params
+        )
         self.metric_, self.classes_ = metric, metric.classes_
         self.slope_, self.threshold_ = metric.slope_, metric.threshold_
         return self
 
     def _pair_score(self, pairs: Array) -> Array:
         return self.metric_.pair_score(map_pairs(self.spaces, pairs))
+
+    @available_if(lambda self: hasattr(self.metric or metrics.LDML(), "transform"))
+    def transform(self, X: ArrayLike) -> Array:
+        """Map rows through the spaces, and then as the metric does."""
+        rows = self._check_rows(X)
+        return self.metric_.transform(map_rows(self.spaces, rows))

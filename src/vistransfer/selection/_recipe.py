@@ -11,8 +11,8 @@ from vistransfer import semantic
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.exceptions import InputError
-from vistransfer.metric._base import MahalanobisMetric
-from vistransfer.metric._pipeline import map_pairs
+from vistransfer.metric._base import MahalanobisMetric, distinct_points
+from vistransfer.metric._pipeline import map_pairs, map_rows
 from vistransfer.selection._pair_sampling import draw_pairs
 from vistransfer.selection._table import Method, get_method
 
@@ -26,6 +26,7 @@ class SourceData:
     """Labelled rows from elsewhere, and what is known about their classes.
 
     `domain` numbers the sources. `text_space` is a fitted transformer, which needs no rows.
+    `unlabelled` holds rows like the target's.
     """
 
     X: Array | None = None
@@ -34,6 +35,7 @@ class SourceData:
     domain: Array | None = None
     attributes: Mapping[Any, Any] | None = None
     text_space: Any = None
+    unlabelled: Array | None = None
 
     def rows(self, purpose: str) -> tuple[Array, Array]:
         if self.X is None or self.y is None:
@@ -131,7 +133,7 @@ class Recipe:
     ) -> Any:
         """A fitted pair estimator. `spaces`, from `fit_spaces`, saves fitting those again."""
         if spaces is None:
-            spaces = self.fit_spaces(source, np.unique(pairs.reshape(-1, pairs.shape[2]), axis=0))
+            spaces = self.fit_spaces(source, distinct_points(pairs)[0])
         learner = self._build(self._metric)
 
         def source_pairs(purpose: str) -> list[tuple[Array, Array]]:
@@ -142,6 +144,8 @@ class Recipe:
                 metrics.ITML().fit(map_pairs(spaces, p), y) for p, y in source_pairs(self.metric)
             ]
             learner.set_params(sources=[itml.get_mahalanobis_matrix() for itml in fitted])
+        if "unlabelled target" in self._metric.needs and source.unlabelled is not None:
+            learner.set_params(pool=map_rows(spaces, source.unlabelled))
         if self.transfer == "none":
             return metrics.PairPipeline(spaces=spaces, metric=learner).fit(pairs, same)
         learner = get_method(self.transfer, "fit --transfer").build(metric=learner)
