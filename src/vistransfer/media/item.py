@@ -8,8 +8,8 @@ from typing import Self
 from vistransfer.exceptions import InputError
 
 VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .seq .ts .webm "
-    ".wmv .y4m".split()
+    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .seq .ts "
+    ".webm .wmv .y4m".split()
 )
 IMAGE_SUFFIXES = frozenset(".avif .bmp .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
 

@@ -91,7 +91,7 @@ class PairValidation:
     def held_out(
         self, fit: Callable[[Array, Array], Any], method: str, jobs: int | None = 1
     ) -> Array:
-        """The output of `method` on each split's test pairs, from what `fit` returns for the rest."""
+        """The output of `method` on each split's test pairs, after `fit` on the rest."""
 
         def run(split: tuple[Array, Array]) -> Array:
             train, test = split

@@ -7,7 +7,7 @@ import numpy as np
 from vistransfer._validation import check_choice, check_number
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._pretrained.network import PRECISIONS, HubFile, Network
-from vistransfer.encoders._pretrained.views import centre_crops
+from vistransfer.encoders._pretrained.views import centre_crops, even_exposure
 from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.solvers.linalg import unit_rows
 
@@ -43,5 +43,6 @@ class DinoV2(Encoder):
     def describe(self, clip: Clip) -> Description:
         frames = clip.sample(even_positions(1 if clip.item.is_image else self.frames), Look(256))
         network = Network(CHECKPOINT, "towers:dinov2", self.precision)
-        tokens = np.vstack([network.run(pixels=crop[None]) for crop in centre_crops(frames)])
+        crops = centre_crops(even_exposure(frames))
+        tokens = np.vstack([network.run(pixels=crop[None]) for crop in crops])
         return {"vector": unit_rows(unit_rows(tokens).mean(axis=0))}
