@@ -12,6 +12,8 @@ from vistransfer.data._names import class_key
 from vistransfer.data._tables import drop_titles, read_rows, table_from, write_table
 from vistransfer.exceptions import InputError, VistransferWarning
 
+_MODEL_MARK = "model-labelled"
+
 
 @dataclass(frozen=True, eq=False)
 class AttributeTable:
@@ -23,12 +25,15 @@ class AttributeTable:
         Where it came from, for messages.
     classes, attributes : list of str
     values : ndarray of bool, shape (n_classes, n_attributes)
+    model_labelled : bool
+        True when a model filled the table in. A saved table says so in its first heading.
     """
 
     name: str
     classes: list[str]
     attributes: list[str]
     values: Array
+    model_labelled: bool = False
 
     def rows_for(self, classes: Iterable[str]) -> dict[str, Array]:
         """Each class's row, as the estimators take them. Case, spaces and underscores may differ.
@@ -58,7 +63,8 @@ class AttributeTable:
     def save(self, path: StrPath) -> None:
         """Write the table as CSV."""
         rows = zip(self.classes, self.values.astype(int).tolist(), strict=True)
-        write_table(path, ["class", *self.attributes], ([name, *row] for name, row in rows))
+        first = f"class ({_MODEL_MARK})" if self.model_labelled else "class"
+        write_table(path, [first, *self.attributes], ([name, *row] for name, row in rows))
 
     def _warn(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", VistransferWarning, stacklevel=3)
@@ -83,4 +89,5 @@ def read_attributes(path: StrPath) -> AttributeTable:
         found.setdefault(key, (cells[0], values))
     classes, values_by_class = zip(*found.values(), strict=True)
     attributes = [table.header[i] for i in columns]
-    return AttributeTable(str(path), list(classes), attributes, np.array(values_by_class))
+    marked = _MODEL_MARK in table.header[0].casefold()
+    return AttributeTable(str(path), list(classes), attributes, np.array(values_by_class), marked)

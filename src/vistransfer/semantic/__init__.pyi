@@ -1,5 +1,12 @@
+from ._attribute_prediction import DAP as DAP
+from ._attribute_prediction import IAP as IAP
+from ._author_topic import AttributeTopicModel as AttributeTopicModel
 from ._hierarchy import build_hierarchy as build_hierarchy
+from ._label_mapping import LabelMapping as LabelMapping
+from ._name_matcher import NameMatcher as NameMatcher
+from ._one_shot import BayesianOneShot as BayesianOneShot
 from ._spaces import AttributeSpace as AttributeSpace
 from ._spaces import CategorySpace as CategorySpace
 from ._spaces import HierarchySpace as HierarchySpace
+from ._text_space import TextSpace as TextSpace
 from ._whitening import DecorrelatedSpace as DecorrelatedSpace

@@ -61,6 +61,11 @@ def name_in_words(name: str) -> str:
     return " ".join(re.sub(r"_|(?<=[^\W\d])-(?=[^\W\d])", " ", spaced).lower().split())
 
 
+def is_one_token(word: str) -> bool:
+    """Whether the word is common enough for the tokenizer to hold it whole."""
+    return word.isalpha() and _tokenizer().token_to_id(f"{word}</w>") is not None
+
+
 def _starts_a_word(before: str, letter: str, after: str) -> bool:
     return letter.isupper() and (before.islower() or (before.isalnum() and after.islower()))
 

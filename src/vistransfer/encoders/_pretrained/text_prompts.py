@@ -1,0 +1,78 @@
+"""What is put to the text tower: class names in several wordings, and the bank of phrases."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from vistransfer._typing import Array, StrPath
+from vistransfer.data._tables import read_table
+from vistransfer.encoders._pretrained.text import embed_text, is_one_token, name_in_words
+from vistransfer.exceptions import InputError
+from vistransfer.solvers.linalg import unit_rows
+
+BANK = Path(__file__).with_name("phrases.txt")
+MAX_NAMES = 2000
+MAX_PHRASES = 10_000
+
+_VIDEO_PROMPTS = (
+    "{}",
+    "a video of {}",
+    "a video of a person {}",
+    "a video of a person doing {}",
+    "a demonstration of {}",
+)
+_IMAGE_PROMPTS = ("{}", "a photo of {}", "a photo of a {}")
+
+
+def name_vectors(names: Iterable[str], *, still: bool = False) -> Array:
+    """A unit vector for each class name: the mean over several ways to say it.
+
+    `still` says that images are to be labelled, so that a name need not be an action.
+    """
+    listed = list(names)
+    if len(listed) > MAX_NAMES:
+        raise InputError(f"there are {len(listed)} class names; the limit is {MAX_NAMES}")
+    prompts = [_prompts(name, still) for name in listed]
+    texts = sorted({text for group in prompts for text in group})
+    vector = dict(zip(texts, embed_text(texts), strict=True))
+    return unit_rows(np.array([sum(map(vector.__getitem__, group)) for group in prompts]))
+
+
+def in_progress(words: str) -> str:
+    """``climb stairs`` as ``climbing stairs``, the form of the names that X-CLIP was trained on.
+
+    The tokenizer's vocabulary serves as the dictionary. Other words are returned as they are.
+    """
+    verb, *rest = words.split()
+    if any(len(word) > 5 and word.endswith("ing") for word in (verb, *rest)):
+        return words
+    stems = (verb[:-1], verb) if verb.endswith("e") else (verb + verb[-1], verb)
+    form = next((f"{stem}ing" for stem in stems if is_one_token(f"{stem}ing")), verb)
+    return " ".join([form, *rest])
+
+
+def read_phrases(path: StrPath | None = None) -> list[str]:
+    """The distinct phrases in a ``.txt`` file, one a line, or in a table's `phrase` column."""
+    path = BANK if path is None else Path(path)
+    if path.suffix.lower() == ".txt":
+        try:
+            lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines()]
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path}: not UTF-8 text") from error
+        cells = [line for line in lines if not line.startswith("#")]
+    else:
+        cells = read_table(path, ["phrase"]).column("phrase")
+    phrases = list({cell.casefold(): cell for cell in cells if cell}.values())
+    if not 2 <= len(phrases) <= MAX_PHRASES:
+        raise InputError(f"{path}: a bank has 2 to {MAX_PHRASES} phrases; got {len(phrases)}")
+    return phrases
+
+
+def _prompts(name: str, still: bool) -> list[str]:
+    if not (words := name_in_words(name)):
+        raise InputError(f"the class name {name!r} has no words")
+    if still:
+        return [prompt.format(words) for prompt in _IMAGE_PROMPTS]
+    forms = (words, in_progress(words))
+    return [prompt.format(form) for prompt in _VIDEO_PROMPTS for form in forms]

@@ -1,0 +1,79 @@
+"""A space whose axes are phrases."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.exceptions import InputError
+from vistransfer.solvers.linalg import unit_rows
+
+
+class TextSpace(TransformerMixin, BaseEstimator):
+    """Describes a row by its cosine to each phrase of a bank. It needs no source data.
+
+    The vectors of all texts point much the same way, so each phrase is taken relative to the
+    bank's mean. :func:`vistransfer.tasks.text_space` gives one for the xclip encoder.
+
+    Parameters
+    ----------
+    vectors : array-like of shape (n_phrases, n_features)
+        The phrases, embedded in the rows' space.
+    phrases : sequence of str, default=None
+        Their text. None numbers them.
+    sharpness : float, default=None
+        Return ``softmax(sharpness * cosines)``, each phrase's share of the row, which suits
+        methods made for word counts.
+
+    Attributes
+    ----------
+    phrases_ : list of str
+    components_ : ndarray of shape (n_phrases, n_features)
+    """
+
+    def __init__(
+        self,
+        *,
+        vectors: ArrayLike | None = None,
+        phrases: Sequence[str] | None = None,
+        sharpness: float | None = None,
+    ) -> None:
+        self.vectors = vectors
+        self.phrases = phrases
+        self.sharpness = sharpness
+
+    def fit(self, X: ArrayLike | None = None, y: object = None) -> Self:
+        """Prepare the axes. Nothing is learned from X, which may be left out."""
+        if self.vectors is None:
+            raise InputError("TextSpace needs the phrases' vectors")
+        if self.sharpness is not None:
+            check_number("sharpness", self.sharpness, positive=True)
+        vectors = unit_rows(check_array(self.vectors, ensure_min_samples=2))
+        self.phrases_ = list(
+            map(str, range(len(vectors)) if self.phrases is None else self.phrases)
+        )
+        if len(self.phrases_) != len(vectors):
+            raise InputError(f"there are {len(self.phrases_)} phrases but {len(vectors)} vectors")
+        self.components_ = unit_rows(vectors - vectors.mean(axis=0))
+        self.n_features_in_ = vectors.shape[1]
+        if X is not None:
+            validate_data(self, X, reset=False)
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Each row's score for every phrase, shape (n_rows, n_phrases)."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        cosines = unit_rows(rows) @ self.components_.T
+        return cosines if self.sharpness is None else softmax(self.sharpness * cosines, axis=1)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """The phrases."""
+        check_is_fitted(self)
+        return np.array(self.phrases_, dtype=object)

@@ -1,0 +1,65 @@
+"""Saying what two clips share and where they differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vistransfer._typing import Array
+
+_MOST_LISTED = 4
+# In standard deviations of a clip's scores over the bank.
+_FITS, _STANDS_OUT = 1.5, 1.5
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A model's reading of two clips, with the clearest first. Any list may be empty.
+
+    Attributes
+    ----------
+    shared, only_a, only_b : list of str
+    """
+
+    shared: list[str]
+    only_a: list[str]
+    only_b: list[str]
+
+    def lines(self, name_a: str = "the first", name_b: str = "the second") -> list[str]:
+        """Three lines for people."""
+        titles = ("In both", f"More in {name_a}", f"More in {name_b}")
+        listed = ("; ".join(found) for found in (self.shared, self.only_a, self.only_b))
+        return [
+            f"{t}: {text or 'nothing stands out'}" for t, text in zip(titles, listed, strict=True)
+        ]
+
+
+def explain_phrases(phrases: Sequence[str], scores_a: Array, scores_b: Array) -> Explanation:
+    """From scores on any scale: a phrase fits a clip if it is well above the clip's others."""
+    a, b = ((scores - scores.mean()) / (scores.std() or 1) for scores in (scores_a, scores_b))
+    # In a small bank no score can stand far above the rest, but the best one still fits.
+    fits = min(_FITS, max(min(a.max(), b.max()), 1e-9))
+    return _contrast(phrases, a, b, fits, _STANDS_OUT)
+
+
+def explain_attributes(
+    attributes: Sequence[str], probabilities_a: ArrayLike, probabilities_b: ArrayLike
+) -> Explanation:
+    """From the probability of each attribute in each clip."""
+    a, b = np.ravel(probabilities_a), np.ravel(probabilities_b)
+    return _contrast(attributes, a, b, fits=0.5, stands_out=0.2)
+
+
+def _contrast(
+    names: Sequence[str], a: Array, b: Array, fits: float, stands_out: float
+) -> Explanation:
+    def best(merit: Array, allowed: Array) -> list[str]:
+        return [names[i] for i in np.argsort(-merit, kind="stable") if allowed[i]][:_MOST_LISTED]
+
+    both = np.minimum(a, b)
+    only = [
+        best(2 * own - other, (own >= fits) & (other < fits) & (own - other >= stands_out))
+        for own, other in ((a, b), (b, a))
+    ]
+    return Explanation(best(both, both >= fits), *only)
