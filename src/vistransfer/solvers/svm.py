@@ -16,6 +16,7 @@ from vistransfer._typing import Array
 from vistransfer.solvers.svm_loops import coordinate_descent, smo
 
 MAX_STEPS = 10_000_000
+MAX_PASSES = 1000
 
 
 class KernelSolution(NamedTuple):
@@ -66,7 +67,7 @@ def solve_linear_svm(
     centre: Array | None = None,
     bias_scale: float = 1.0,
     tol: float = 1e-2,
-    max_iter: int = 1000,
+    max_iter: int = MAX_PASSES,
 ) -> LinearSolution:
     """Solve the dual for the rows X in at most `max_iter` passes of coordinate descent.
 

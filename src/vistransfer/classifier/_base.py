@@ -1,0 +1,113 @@
+"""What the classifiers share: labels in, and predictions and probabilities out of class scores."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from vistransfer._domains import UNLABELLED, canonical_order, encode_labels
+from vistransfer._typing import Array
+from vistransfer.exceptions import InputError
+
+# The log-odds given to a score of 1, the margin: typical of the slopes that Platt scaling finds.
+MARGIN_SHARPNESS = 4.0
+
+
+class ScoreClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier defined by `_scores`: one column a class, or one in all for two classes."""
+
+    _sharpness: ClassVar[float] = 1.0
+    classes_: Array
+
+    def _scores(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Scores of shape (n_rows, n_classes); for two classes, (n_rows,) for the second."""
+        check_is_fitted(self, "classes_")
+        return as_decision(self._scores(validate_data(self, X, dtype=np.float64, reset=False)))
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Probabilities in the order of `classes_`: a softmax of the scores, at a fixed slope."""
+        return softmax(self._sharpness * _by_class(self.decision_function(X)), axis=1)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The class with the highest score."""
+        best = _by_class(self.decision_function(X)).argmax(axis=1)
+        return self.classes_[best]
+
+
+def as_decision(scores: Array) -> Array:
+    """Class scores in the shape that scikit-learn gives `decision_function`."""
+    if scores.shape[1] == 2:
+        return scores[:, 1] - scores[:, 0]
+    return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+def _by_class(decision: Array) -> Array:
+    return decision if decision.ndim == 2 else np.column_stack([np.zeros_like(decision), decision])
+
+
+def one_against_rest(codes: Array, n_classes: int) -> Array:
+    """The +-1 labels of each binary problem, as columns. Two classes make one problem."""
+    positives = [1] if n_classes == 2 else np.arange(n_classes)
+    return np.where(codes[:, None] == positives, 1.0, -1.0)
+
+
+def check_classes(estimator: BaseEstimator, classes: Array) -> Array:
+    """Return `classes`, if there are enough to tell apart."""
+    if len(classes) < 2:
+        found = f"1 class, {classes.tolist()[0]!r}" if len(classes) else "no label"
+        raise InputError(f"{type(estimator).__name__} needs at least two classes; got {found}")
+    return classes
+
+
+def check_labels(estimator: BaseEstimator, y: ArrayLike | None, n_rows: int) -> tuple[Array, Array]:
+    """The classes in `y`, and each row's index into them or UNLABELLED."""
+    if y is None:
+        name = type(estimator).__name__
+        raise InputError(f"{name} requires y to be passed, but the target y is None")
+    # NumPy would turn a NaN among strings into the label "nan".
+    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    classes, codes = encode_labels(column_or_1d(labels, warn=True))
+    if len(codes) != n_rows:
+        raise InputError(f"X has {n_rows} rows but y has {len(codes)}")
+    if classes.dtype.kind == "f":
+        check_classification_targets(classes)
+    return classes, codes
+
+
+def labelled_rows(
+    estimator: ScoreClassifier, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+) -> tuple[Array, Array, Array]:
+    """Validate `fit`'s arguments, and set `classes_`.
+
+    Returns a copy of the rows that have a label and a weight, in canonical order, with their
+    indices into `classes_` and their weights.
+    """
+    rows = validate_data(estimator, X, dtype=np.float64)
+    classes, codes = check_labels(estimator, y, len(rows))
+    weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != (len(rows),):
+        raise InputError(f"X has {len(rows)} rows but sample_weight has shape {weights.shape}")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise InputError("sample_weight must be finite, non-negative and not all zero")
+    order = canonical_order(rows, codes)
+    order = order[(codes[order] != UNLABELLED) & (weights[order] > 0)]
+    present, codes = np.unique(codes[order], return_inverse=True)
+    estimator.classes_ = check_classes(estimator, classes[present])
+    return rows[order], codes, weights[order]
+
+
+def centre_and_spread(X: Array, weights: Array | None = None) -> tuple[Array, float]:
+    """The mean row, and the mean squared distance from it (1 if all rows are equal)."""
+    share = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    centre, spread = share @ X, 0.0
+    for start in range(0, len(X), 4096):  # in blocks, to make no second copy of a large X
+        block = slice(start, start + 4096)
+        spread += share[block] @ np.square(X[block] - centre).sum(axis=1)
+    return centre, spread if spread > 1e-24 * (centre @ centre) else 1.0

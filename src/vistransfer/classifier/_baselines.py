@@ -1,0 +1,151 @@
+"""What transfer has to beat: the source alone, the target alone, both pooled, and a mixture."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vistransfer._domains import check_domains
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, check_classes
+from vistransfer.classifier._plain import SVM, LogisticClassifier
+from vistransfer.classifier._sources import matched_scores, same_classes
+
+_OPTIONS = """
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        None is `LogisticClassifier()`. Only vistransfer's own classifiers can be saved.
+    target : str, default="target"
+        The target's name in `domain`.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    classes_ : ndarray of shape (n_classes,)
+        The classes among the rows that it was fitted to.
+    """
+
+
+def _inner_has(name: str) -> Any:
+    return lambda self: self.estimator is None or hasattr(self.estimator, name)
+
+
+class _Baseline(ClassifierMixin, BaseEstimator):
+    _uses_source: ClassVar[bool] = False
+    _uses_target: ClassVar[bool] = False
+
+    def __init__(self, *, estimator: Any = None, target: str = "target") -> None:
+        self.estimator = estimator
+        self.target = target
+
+    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        source, target = self._uses_source, self._uses_target
+        data = check_domains(self, X, y, domain, source_labels=source, target_labels=not source)
+        used = data.is_labelled & np.where(data.is_target, target, source)
+        rows, labels = data.X[used], data.classes[data.codes[used]]
+        del data  # with a large source, one copy of the rows fewer matters
+        check_classes(self, np.unique(labels))
+        estimator = LogisticClassifier() if self.estimator is None else clone(self.estimator)
+        self.estimator_ = estimator.fit(rows, labels)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def _call(self, method: str, X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        return getattr(self.estimator_, method)(validate_data(self, X, reset=False))
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The classifier's scores for target rows."""
+        return self._call("decision_function", X)
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Probabilities for target rows, in the order of `classes_`."""
+        return self._call("predict_proba", X)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The classes of target rows."""
+        return self._call("predict", X)
+
+
+class SourceOnly(_Baseline):
+    __doc__ = "A classifier fitted to the labelled source rows alone." + _OPTIONS
+    _uses_source = True
+
+
+class TargetOnly(_Baseline):
+    __doc__ = "A classifier fitted to the labelled target rows alone." + _OPTIONS
+    _uses_target = True
+
+
+class Pooled(_Baseline):
+    __doc__ = "A classifier fitted to every labelled row, whatever its domain." + _OPTIONS
+    _uses_source = _uses_target = True
+
+
+class MixSVM(ScoreClassifier):
+    """The mixture of a source and a target SVM (Bergamo and Torresani, NeurIPS 2010).
+
+    Scores ``source_share * f_source(x) + (1 - source_share) * f_target(x)``. A class that only one
+    of them knows takes that one's score.
+
+    Parameters
+    ----------
+    source_share : float, default=0.5
+    kernel, C, bandwidth
+        As in `SVM`.
+    target : str, default="target"
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    estimators_ : list of SVM
+        The source's and the target's.
+    """
+
+    _sharpness = MARGIN_SHARPNESS
+
+    def __init__(
+        self,
+        *,
+        source_share: float = 0.5,
+        kernel: str = "linear",
+        C: float | None = None,
+        bandwidth: float | None = None,
+        target: str = "target",
+    ) -> None:
+        self.source_share = source_share
+        self.kernel = kernel
+        self.C = C
+        self.bandwidth = bandwidth
+        self.target = target
+
+    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        check_number("source_share", self.source_share, 0, 1)
+        data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
+        labels = np.where(data.is_labelled, data.classes.astype(object)[data.codes], None)
+        svm = SVM(kernel=self.kernel, C=self.C, bandwidth=self.bandwidth)
+        self.estimators_ = [
+            clone(svm).fit(data.X, np.where(side, labels, None))
+            for side in (~data.is_target, data.is_target)
+        ]
+        self.classes_ = data.classes
+        return self
+
+    def _scores(self, X: Array) -> Array:
+        source, target = matched_scores(self.estimators_, X, self.classes_)
+        in_source, in_target = (
+            same_classes(svm.classes_, self.classes_).any(axis=0)[: source.shape[1]]
+            for svm in self.estimators_
+        )
+        share = np.where(in_source & in_target, self.source_share, in_source)
+        return share * source + (1 - share) * target

@@ -1,0 +1,155 @@
+"""Training rows under a kernel, and the classifier that keeps what was learned from them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vistransfer._typing import Array
+from vistransfer._validation import check_choice, check_number, warn_not_converged
+from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, centre_and_spread
+from vistransfer.solvers.kernels import (
+    KERNELS,
+    check_gram_size,
+    kernel_matrix,
+    kernel_product,
+    resolve_bandwidth,
+    row_blocks,
+)
+from vistransfer.solvers.svm import MAX_PASSES, MAX_STEPS, solve_kernel_svm, solve_linear_svm
+
+DEFAULT_COST = 10.0
+# Beyond this many rows, a linear problem is cheaper without its Gram matrix.
+_GRAM_ROWS = 2000
+
+
+class Machines(NamedTuple):
+    """Binary machines: column k scores ``sum_i dual[i, k] * kernel(x_i, x) + bias[k]``."""
+
+    dual: Array
+    bias: Array
+
+
+class KernelRows:
+    """Rows to fit machines to. The linear kernel is taken about their mean."""
+
+    def __init__(
+        self,
+        X: Array,
+        kernel: str = "linear",
+        bandwidth: float | None = None,
+        *,
+        weights: Array | None = None,
+        alternative: str = 'use kernel="linear", or fewer rows',
+    ) -> None:
+        check_choice("kernel", kernel, (*KERNELS, "rbf"))
+        self.X, self.linear, self.alternative = X, kernel == "linear", alternative
+        if not self.linear:
+            check_gram_size(len(X), len(X), alternative)
+        self.bandwidth = resolve_bandwidth(X, kernel, bandwidth)
+        self.centre, self.spread = centre_and_spread(X, weights) if self.linear else (0.0, 1.0)
+
+    @cached_property
+    def gram(self) -> Array:
+        check_gram_size(len(self.X), len(self.X), self.alternative)
+        if not self.linear:
+            return kernel_matrix(self.X, self.X, "gaussian", self.bandwidth)
+        centred = self.X - self.centre
+        return centred @ centred.T
+
+    def cost(self, C: float | None, default: float = DEFAULT_COST) -> float:
+        """A user's `C`, checked, or for None one that does not depend on the features' units."""
+        if C is None:
+            return default / self.spread
+        check_number("C", C, positive=True)
+        return float(C)
+
+    def solve(
+        self,
+        signs: Array,
+        cost: ArrayLike,
+        *,
+        offsets: ArrayLike = 0.0,
+        start: Machines | None = None,
+        tol: float = 1e-3,
+    ) -> Machines:
+        """One offset SVM for each column of `signs` and `offsets`. `cost` may vary by row."""
+        if not self.linear or len(self.X) <= _GRAM_ROWS:
+            return solve_machines(self.gram, signs, cost, offsets=offsets, start=start, tol=tol)
+        check_number("tol", tol, positive=True)
+        dual, bias = np.empty(signs.shape), np.empty(signs.shape[1])
+        for k, offset in enumerate(np.broadcast_to(offsets, signs.shape).T):
+            solution = solve_linear_svm(
+                self.X,
+                signs[:, k],
+                cost,
+                offset=offset,
+                alpha=None if start is None else np.abs(start.dual[:, k]),
+                centre=np.asarray(self.centre),
+                bias_scale=np.sqrt(self.spread),
+                tol=100 * tol,  # the usual tolerances of LIBLINEAR and LIBSVM differ so
+            )
+            if not solution.converged:
+                warn_not_converged("the linear SVM solver", MAX_PASSES)
+            dual[:, k] = solution.alpha * signs[:, k]
+            bias[k] = solution.bias + np.sum(solution.weights * self.centre)
+        return Machines(dual, bias)
+
+    def hyperplanes(self, machines: Machines) -> tuple[Array, Array]:
+        """The weights (as rows) and intercepts of linear machines."""
+        weights = np.zeros((len(machines.bias), self.X.shape[1]))
+        for block in row_blocks(*self.X.shape):
+            weights += machines.dual[block].T @ (self.X[block] - self.centre)
+        return weights, machines.bias - weights @ self.centre
+
+    def scores(self, machines: Machines) -> Array:
+        """The machines' scores on these rows."""
+        if not self.linear:
+            return self.gram @ machines.dual + machines.bias
+        weights, intercepts = self.hyperplanes(machines)
+        return self.X @ weights.T + intercepts
+
+
+def solve_machines(
+    K: Array,
+    signs: Array,
+    cost: ArrayLike,
+    *,
+    offsets: ArrayLike = 0.0,
+    start: Machines | None = None,
+    tol: float = 1e-3,
+) -> Machines:
+    """One offset SVM on the Gram matrix K for each column of `signs` and `offsets`."""
+    check_number("tol", tol, positive=True)
+    dual, bias = np.empty(signs.shape), np.empty(signs.shape[1])
+    for k, offset in enumerate(np.broadcast_to(offsets, signs.shape).T):
+        warm = None if start is None else np.abs(start.dual[:, k])
+        solution = solve_kernel_svm(K, signs[:, k], cost, offset=offset, alpha=warm, tol=tol)
+        if not solution.converged:
+            warn_not_converged("the kernel SVM solver", MAX_STEPS)
+        dual[:, k], bias[k] = solution.alpha * signs[:, k], solution.bias
+    return Machines(dual, bias)
+
+
+class MachineClassifier(ScoreClassifier):
+    """Keeps `coef_` for a linear kernel, else `support_vectors_`, `dual_coef_` and `bandwidth_`."""
+
+    _sharpness = MARGIN_SHARPNESS
+
+    def _keep(self, rows: KernelRows, machines: Machines) -> None:
+        for stale in ("coef_", "support_vectors_", "dual_coef_", "bandwidth_"):
+            vars(self).pop(stale, None)
+        if rows.linear:
+            self.coef_, self.intercept_ = rows.hyperplanes(machines)
+            return
+        support = machines.dual.any(axis=1)
+        support[0] = True  # the kernel needs a row even when the bias does everything
+        self.support_vectors_, self.dual_coef_ = rows.X[support], machines.dual[support].T
+        self.intercept_, self.bandwidth_ = machines.bias, rows.bandwidth
+
+    def _scores(self, X: Array) -> Array:
+        if hasattr(self, "coef_"):
+            return X @ self.coef_.T + self.intercept_
+        dual, support = self.dual_coef_.T, self.support_vectors_
+        return kernel_product(X, support, dual, "gaussian", self.bandwidth_) + self.intercept_

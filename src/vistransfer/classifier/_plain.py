@@ -1,0 +1,152 @@
+"""Classifiers with no transfer of their own, which keep only arrays and so fit the model file."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import LogisticRegression
+
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.classifier._base import (
+    MARGIN_SHARPNESS,
+    ScoreClassifier,
+    centre_and_spread,
+    labelled_rows,
+    one_against_rest,
+)
+from vistransfer.classifier._machine import DEFAULT_COST, KernelRows, MachineClassifier
+from vistransfer.solvers.kernels import nearest_rows
+
+
+class SVM(MachineClassifier):
+    """A support vector machine, each class against the rest.
+
+    Minimises ``||w||^2 / 2 + C * sum_i weight_i * hinge(y_i f(x_i))``. The bias is free, except
+    that a linear problem of over 2,000 rows is solved without its Gram matrix, and penalises the
+    score of the mean row a little.
+
+    Parameters
+    ----------
+    kernel : {"linear", "gaussian"}, default="linear"
+        "rbf" is another name for "gaussian".
+    C : float, default=None
+        The price of a margin error. None is 10, divided for the linear kernel by the rows' mean
+        squared distance from their centre, so that the features' units do not matter.
+    bandwidth : float, default=None
+        The Gaussian kernel is ``exp(-|a - b|^2 / bandwidth)``. None is the median squared distance.
+    tol : float, default=1e-3
+        The largest violation of the optimality conditions that is accepted.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (n_problems, n_features)
+        For the linear kernel. There is one problem for two classes, and otherwise one a class.
+    support_vectors_ : ndarray of shape (n_support, n_features)
+        For the Gaussian kernel, with `dual_coef_` (n_problems, n_support) and `bandwidth_`.
+    intercept_ : ndarray of shape (n_problems,)
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "linear",
+        C: float | None = None,
+        bandwidth: float | None = None,
+        tol: float = 1e-3,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.bandwidth = bandwidth
+        self.tol = tol
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to the rows that have a label."""
+        X, codes, weights = labelled_rows(self, X, y, sample_weight)
+        rows = KernelRows(X, self.kernel, self.bandwidth, weights=weights)
+        signs = one_against_rest(codes, len(self.classes_))
+        self._keep(rows, rows.solve(signs, rows.cost(self.C) * weights, tol=self.tol))
+        return self
+
+
+class LogisticClassifier(ScoreClassifier):
+    """Multinomial logistic regression.
+
+    Minimises ``||W||^2 / 2 - C * sum_i weight_i * log p(y_i | x_i)``, with a free bias.
+
+    Parameters
+    ----------
+    C : float, default=None
+        None is 10 over the rows' mean squared distance from their centre.
+    max_iter : int, default=1000
+        The most L-BFGS steps.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+    intercept_ : ndarray of shape (n_classes,), or (1,)
+    n_iter_ : int
+    """
+
+    def __init__(self, *, C: float | None = None, max_iter: int = 1000) -> None:
+        self.C = C
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to the rows that have a label."""
+        check_number("max_iter", self.max_iter, 1, integer=True)
+        if self.C is not None:
+            check_number("C", self.C, positive=True)
+        rows, codes, weights = labelled_rows(self, X, y, sample_weight)
+        centre, spread = centre_and_spread(rows, weights)
+        rows -= centre
+        rows /= np.sqrt(spread)
+        cost = DEFAULT_COST if self.C is None else self.C * spread
+        model = LogisticRegression(C=cost, max_iter=self.max_iter).fit(rows, codes, weights)
+        self.coef_ = model.coef_ / np.sqrt(spread)
+        self.intercept_ = model.intercept_ - self.coef_ @ centre
+        self.n_iter_ = int(model.n_iter_[0])
+        return self
+
+    def _scores(self, X: Array) -> Array:
+        return X @ self.coef_.T + self.intercept_
+
+
+class NearestNeighbor(ScoreClassifier):
+    """The vote of the nearest training rows, by Euclidean distance.
+
+    A class scores its share of the votes. A tie goes to the class whose voters are nearer.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=1
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    rows_ : ndarray of shape (n_rows, n_features)
+    codes_ : ndarray of shape (n_rows,)
+        Each row's index into `classes_`.
+    """
+
+    _sharpness = MARGIN_SHARPNESS
+
+    def __init__(self, *, n_neighbors: int = 1) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Remember the rows that have a label."""
+        check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        self.rows_, self.codes_, _ = labelled_rows(self, X, y)
+        return self
+
+    def _scores(self, X: Array) -> Array:
+        voters = self.codes_[nearest_rows(X, self.rows_, self.n_neighbors)]
+        k = voters.shape[1]
+        scores = np.zeros((len(X), len(self.classes_)))
+        for rank in range(k):
+            # All the discounts together are worth less than one vote.
+            scores[np.arange(len(X)), voters[:, rank]] += (1 - rank / k**2) / k
+        return scores
