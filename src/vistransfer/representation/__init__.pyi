@@ -1,3 +1,13 @@
+from ._components import JDA as JDA
+from ._components import TCA as TCA
 from ._mmd import MMDTest as MMDTest
 from ._mmd import mmd as mmd
 from ._mmd import mmd_test as mmd_test
+from ._moments import CORAL as CORAL
+from ._moments import LinearOT as LinearOT
+from ._pipeline import DomainPipeline as DomainPipeline
+from ._pseudo_labels import PseudoLabelling as PseudoLabelling
+from ._replication import FeatureReplication as FeatureReplication
+from ._subspaces import GFK as GFK
+from ._subspaces import SubspaceAlignment as SubspaceAlignment
+from ._weighting import KMM as KMM

@@ -4,6 +4,7 @@ The Gaussian kernel is ``exp(-|a - b|^2 / bandwidth)``, so a bandwidth is a squa
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ KERNELS = ("linear", "gaussian")
 MAX_GRAM_BYTES = 2 * 2**30
 _BLOCK_ENTRIES = 2**22
 _MEDIAN_ROWS = 1000
+_EXACT_ROWS = 5000
+_DEFAULT_LANDMARKS = 500
 
 
 def check_gram_size(
@@ -70,12 +73,23 @@ def resolve_bandwidth(X: Array, kernel: str, bandwidth: float | None) -> float:
     return float(bandwidth)
 
 
+def resolve_landmarks(n_landmarks: Any, n_rows: int) -> int | None:
+    """A user's number of landmarks, checked. None is the exact kernel, and "auto" chooses."""
+    if n_landmarks == "auto":
+        return None if n_rows <= _EXACT_ROWS else _DEFAULT_LANDMARKS
+    if n_landmarks is not None:
+        check_number("n_landmarks", n_landmarks, 1, integer=True)
+    return n_landmarks
+
+
 def kernel_matrix(A: Array, B: Array, kernel: str = "gaussian", bandwidth: float = 1.0) -> Array:
     """The kernel between each row of A and each row of B. Too large a matrix is refused."""
     check_gram_size(len(A), len(B))
     if kernel == "linear":
         return A @ B.T
-    K = squared_distances(A, B)
+    K = np.empty((len(A), len(B)))
+    for rows in row_blocks(len(A), max(B.shape)):
+        K[rows] = squared_distances(A[rows], B)
     K *= -1 / bandwidth
     return np.exp(K, out=K)
 

@@ -17,12 +17,10 @@ from vistransfer.solvers.kernels import (
     kernel_product,
     nystrom_basis,
     resolve_bandwidth,
+    resolve_landmarks,
     row_blocks,
 )
 from vistransfer.solvers.linalg import row_dots
-
-_EXACT_ROWS = 5000
-_DEFAULT_LANDMARKS = 500
 
 
 class MMDTest(NamedTuple):
@@ -162,12 +160,8 @@ def _pool(
 def _basis(
     X: Array, kernel: str, bandwidth: float, n_landmarks: int | str | None, seed: int | None
 ) -> tuple[Array, Array] | None:
-    if n_landmarks == "auto":
-        n_landmarks = None if len(X) <= _EXACT_ROWS else _DEFAULT_LANDMARKS
-    if n_landmarks is None or kernel == "linear":
-        return None
-    check_number("n_landmarks", n_landmarks, 1, integer=True)
-    return nystrom_basis(X, int(n_landmarks), bandwidth, seed)
+    count = resolve_landmarks(n_landmarks, len(X))
+    return None if count is None or kernel == "linear" else nystrom_basis(X, count, bandwidth, seed)
 
 
 def _feature_blocks(

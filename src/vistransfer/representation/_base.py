@@ -1,0 +1,91 @@
+"""What every transformer between domains shares."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vistransfer._domains import Domains, check_domains, target_mask
+from vistransfer._typing import Array
+from vistransfer.solvers.linalg import principal_axes
+
+
+class DomainTransformer(TransformerMixin, BaseEstimator):
+    """Subclasses write `_fit` and `_map_target`, and `_map_source` if that map differs.
+
+    `_fit` owns its copy of the rows and may overwrite it. Several sources count as one.
+    """
+
+    target: str
+    _needs_source_labels = False
+    # True where the source only shapes the features, so that its labels say nothing of the task.
+    _trains_on_target_alone = False
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
+    ) -> Self:
+        """Learn from the rows of all domains.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), default=None
+            None or NaN for an unlabelled row.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
+        self._fit(check_domains(self, X, y, domain, source_labels=self._needs_source_labels))
+        return self
+
+    def transform(self, X: ArrayLike, domain: ArrayLike | None = None) -> Array:
+        """Map rows as their `domain` requires: one name, a name a row, or None for the target."""
+        rows = self._check_rows(X)
+        is_target = target_mask(self, len(rows), domain)
+        if is_target.all():
+            return self._map_target(rows)
+        source = self._map_source(rows[~is_target])
+        mapped = np.empty((len(rows), source.shape[1]))
+        mapped[~is_target] = source
+        if is_target.any():
+            mapped[is_target] = self._map_target(rows[is_target])
+        return mapped
+
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
+    ) -> Array:
+        """Fit, then map each row as its domain requires."""
+        return self.fit(X, y, domain).transform(X, domain)
+
+    def _check_rows(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _fit(self, domains: Domains) -> None:
+        raise NotImplementedError
+
+    def _map_target(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def _map_source(self, X: Array) -> Array:
+        return self._map_target(X)
+
+
+def centre_in_place(X: Array) -> Array:
+    """Subtract the mean row from X, which is too large to copy, and return that mean."""
+    mean = X.mean(axis=0)
+    X -= mean
+    return mean
+
+
+def leading_axes(centred: Array, n_axes: int) -> Array:
+    """Up to `n_axes` principal axes as rows, and at least one even if the rows do not vary."""
+    axes = principal_axes(centred)[1][:n_axes]
+    return axes if len(axes) else np.eye(1, centred.shape[1])
+
+
+def class_sums(X: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
+    """Each class's sum of rows and its number of rows. Unlabelled rows are left out."""
+    members = codes == np.arange(n_classes)[:, None]
+    return members @ X, members.sum(axis=1)

@@ -1,0 +1,207 @@
+"""Transfer component analysis, and its extension to class-conditional means."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vistransfer._domains import UNLABELLED, Domains
+from vistransfer._typing import Array
+from vistransfer._validation import check_choice, check_number
+from vistransfer.representation._base import DomainTransformer, centre_in_place, class_sums
+from vistransfer.solvers import kernels
+from vistransfer.solvers.components import transfer_components
+from vistransfer.solvers.linalg import fix_signs, principal_axes, psd_factor, unit_rows
+
+
+class _Space(NamedTuple):
+    """The centred rows of K, in orthonormal coordinates, are ``features @ basis.T``.
+
+    ``root'root`` is their scatter. A basis of None is the identity.
+    """
+
+    features: Array
+    basis: Array | None
+    root: Array
+
+
+class TCA(DomainTransformer):
+    """Transfer component analysis (Pan, Tsang, Kwok and Yang, IEEE TNN 2011).
+
+    Finds directions that keep the rows' variance but not the gap between the domains' means:
+    it minimises ``|W'K e|^2 + mu |W|^2`` subject to ``W'K H K W = I``. K is the kernel among all
+    rows, H centres, and e is 1/n on a source of n rows and -1/m on a target of m.
+
+    Parameters
+    ----------
+    n_components : int, default=30
+        The most directions to keep.
+    mu : float, default=1.0
+        Small values remove the gap; large ones give PCA of the rows of K. Tune it on a log scale.
+    kernel : {"linear", "primal", "gaussian"}, default="linear"
+        "linear" is that of the centred rows, and "primal" puts the rows in the place of K. Both
+        are solved exactly, in time linear in the rows.
+    bandwidth : float, default=None
+        The Gaussian kernel is ``exp(-|a - b|^2 / bandwidth)``. None is the median of those squares.
+    n_landmarks : int, "auto" or None, default="auto"
+        Approximate the Gaussian kernel on so many rows (Nystrom). None is exact; "auto" is exact
+        up to 5,000 rows in all, then takes 500.
+    whiten : bool, default=False
+        False leaves each component a variance in proportion to its eigenvalue, as PCA does, which
+        suits nearest neighbours. True scales the same directions to meet the constraint.
+    target : str, default="target"
+    random_state : int, default=0
+        Draws the landmarks.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_kept, n_features) or (n_kept, n_landmarks)
+    mean_ : ndarray of shape (n_features,) or (n_landmarks,)
+    eigenvalues_ : ndarray of shape (n_kept,)
+    landmarks_ : ndarray of shape (n_landmarks, n_features), or None unless Gaussian
+    bandwidth_ : float
+    """
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 30,
+        mu: float = 1.0,
+        kernel: str = "linear",
+        bandwidth: float | None = None,
+        n_landmarks: int | str | None = "auto",
+        whiten: bool = False,
+        target: str = "target",
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.mu = mu
+        self.kernel = kernel
+        self.bandwidth = bandwidth
+        self.n_landmarks = n_landmarks
+        self.whiten = whiten
+        self.target = target
+        self.random_state = random_state
+
+    def _fit(self, domains: Domains) -> None:
+        space = self._space(domains.X)
+        self._solve(space, _domain_gap(space.features, domains.is_target))
+
+    def _space(self, X: Array) -> _Space:
+        check_number("n_components", self.n_components, 1, integer=True)
+        check_number("mu", self.mu, positive=True)
+        check_choice("kernel", self.kernel, ("linear", "primal", "gaussian"))
+        self.landmarks_, self.bandwidth_ = None, 1.0
+        if self.kernel == "gaussian":
+            return self._gaussian_space(X)
+        self.mean_ = centre_in_place(X)
+        variances, axes = principal_axes(X)
+        if not len(axes):
+            return _Space(X, None, X[:1])
+        lengths = np.sqrt(len(X) * variances)
+        if self.kernel == "primal":
+            return _Space(X, axes, np.diag(lengths))
+        return _Space(X, lengths[:, None] * axes, np.diag(lengths**2))
+
+    def _gaussian_space(self, X: Array) -> _Space:
+        count = kernels.resolve_landmarks(self.n_landmarks, len(X))
+        self.bandwidth_ = kernels.resolve_bandwidth(X, "gaussian", self.bandwidth)
+        if count is None:
+            kernels.check_gram_size(len(X), len(X), 'set n_landmarks, or use kernel="linear"')
+            self.landmarks_, K = X, kernels.kernel_matrix(X, X, "gaussian", self.bandwidth_)
+            self.mean_ = centre_in_place(K)
+            return _Space(K, None, K)
+        self.landmarks_, P = kernels.nystrom_basis(X, count, self.bandwidth_, self.random_state)
+        K = kernels.kernel_matrix(X, self.landmarks_, "gaussian", self.bandwidth_)
+        self.mean_ = centre_in_place(K)
+        scatter, mean = P.T @ (K.T @ K) @ P, self.mean_ @ P
+        factor = psd_factor(scatter + len(X) * np.outer(mean, mean))
+        return _Space(K, factor @ P.T, psd_factor(scatter) @ factor.T)
+
+    def _solve(self, space: _Space, gaps: Array) -> None:
+        in_basis = gaps if space.basis is None else gaps @ space.basis.T
+        values, vectors = transfer_components(space.root, in_basis, self.mu, self.n_components)
+        variances = values if self.whiten else np.full(len(values), values.mean())
+        vectors /= np.sqrt(np.where(variances > 0, variances, 1))[:, None]
+        self.components_ = fix_signs(vectors if space.basis is None else vectors @ space.basis)
+        self.eigenvalues_ = values
+
+    def _map_target(self, X: Array) -> Array:
+        W = self.components_.T
+        if self.landmarks_ is None:
+            return X @ W - self.mean_ @ W
+        product = kernels.kernel_product(X, self.landmarks_, W, "gaussian", self.bandwidth_)
+        return product - self.mean_ @ W
+
+
+class JDA(TCA):
+    """Joint distribution adaptation (Long, Wang, Ding, Sun and Yu, ICCV 2013).
+
+    `TCA` that also closes the gap between the domains' means of each class. After each round,
+    every unlabelled target row takes the class of the labelled row nearest to it in angle.
+
+    Parameters
+    ----------
+    n_rounds : int, default=10
+        The most rounds; it stops sooner if no label changes. The first round is `TCA`.
+    n_components, mu, kernel, bandwidth, n_landmarks, whiten, target, random_state
+        As in `TCA`.
+
+    Attributes
+    ----------
+    components_, mean_, eigenvalues_, landmarks_, bandwidth_
+        As in `TCA`.
+    """
+
+    _needs_source_labels = True
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 30,
+        mu: float = 1.0,
+        n_rounds: int = 10,
+        kernel: str = "linear",
+        bandwidth: float | None = None,
+        n_landmarks: int | str | None = "auto",
+        whiten: bool = False,
+        target: str = "target",
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(
+            n_components=n_components,
+            mu=mu,
+            kernel=kernel,
+            bandwidth=bandwidth,
+            n_landmarks=n_landmarks,
+            whiten=whiten,
+            target=target,
+            random_state=random_state,
+        )
+        self.n_rounds = n_rounds
+
+    def _fit(self, domains: Domains) -> None:
+        check_number("n_rounds", self.n_rounds, 1, integer=True)
+        space, known, codes = self._space(domains.X), domains.is_labelled, domains.codes.copy()
+        unknown = domains.is_target & ~known
+        overall = _domain_gap(space.features, domains.is_target)
+        self._solve(space, overall)
+        for done in range(1, self.n_rounds):
+            mapped = unit_rows(space.features @ self.components_.T)
+            guesses = codes[known][kernels.nearest_rows(mapped[unknown], mapped[known])[:, 0]]
+            if done > 1 and (guesses == codes[unknown]).all():
+                break
+            codes[unknown] = guesses
+            self._solve(space, np.vstack([overall, _class_gaps(space.features, codes, domains)]))
+
+
+def _domain_gap(features: Array, is_target: Array) -> Array:
+    return np.where(is_target, -1 / is_target.sum(), 1 / (~is_target).sum())[None] @ features
+
+
+def _class_gaps(features: Array, codes: Array, domains: Domains) -> Array:
+    (source, n_source), (target, n_target) = (
+        class_sums(features, np.where(in_side, codes, UNLABELLED), len(domains.classes))
+        for in_side in (~domains.is_target, domains.is_target)
+    )
+    both = (n_source > 0) & (n_target > 0)
+    return source[both] / n_source[both, None] - target[both] / n_target[both, None]
