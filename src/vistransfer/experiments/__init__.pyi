@@ -4,4 +4,7 @@ from ._curves import TransferBenefit as TransferBenefit
 from ._curves import learning_curves as learning_curves
 from ._curves import nested_subsets as nested_subsets
 from ._findings import Findings as Findings
+from ._new_classes import few_shot as few_shot
+from ._new_classes import zero_shot as zero_shot
 from ._runner import Runner as Runner
+from ._study.run import transfer_metric_study as transfer_metric_study

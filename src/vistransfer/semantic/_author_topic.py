@@ -73,7 +73,7 @@ class AttributeTopicModel(ScoreClassifier):
     strength : float, default=None
         The attributes' worth against examples, in words. None is the mean words of a source row.
     max_iter : int, default=2000
-    tol : float, default=1e-7
+    tol : float, default=1e-5
         EM stops when the objective gains less than this for each word.
     target : str, default="target"
     random_state : int, default=0
@@ -96,7 +96,7 @@ class AttributeTopicModel(ScoreClassifier):
         n_words: float | None = 500,
         strength: float | None = None,
         max_iter: int = 2000,
-        tol: float = 1e-7,
+        tol: float = 1e-5,
         target: str = "target",
         random_state: int = 0,
     ) -> None:

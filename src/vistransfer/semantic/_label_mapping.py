@@ -118,4 +118,6 @@ def _mean_vectors(descriptions: Mapping[Any, Any]) -> dict[Any, Array]:
     are_vectors = all(entry.dtype.kind in "biuf" and entry.size for entry in given.values())
     if not are_vectors or len({entry.shape[-1:] for entry in given.values()}) > 1:
         raise InputError("the descriptions must all be text, or all be vectors of one length")
-    return {name: check_array(np.atleast_2d(e)).mean(axis=0) for name, e in given.items()}
+    return {
+        name: check_array(np.atleast_2d(e), dtype=float).mean(axis=0) for name, e in given.items()
+    }

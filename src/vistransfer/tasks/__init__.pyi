@@ -6,3 +6,7 @@ from ._named import NamedClassifier as NamedClassifier
 from ._shift import measure_shift as measure_shift
 from ._similarity import SimilarityModel as SimilarityModel
 from ._similarity_evaluation import evaluate_similarity as evaluate_similarity
+from ._words import derive_attributes as derive_attributes
+from ._words import explain as explain
+from ._words import text_space as text_space
+from ._words_explanation import Explanation as Explanation

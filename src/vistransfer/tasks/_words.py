@@ -61,8 +61,8 @@ def text_space(encoding: Encoding | None = None, phrases: StrPath | None = None)
 def derive_attributes(class_names: Iterable[str], phrases: StrPath | None = None) -> AttributeTable:
     """A model-labelled attribute table, from nothing but the classes' names.
 
-    A class has the tenth of the bank's phrases that X-CLIP's text tower finds nearest to its name.
-    Phrases that all of the classes have, or none, are left out.
+    A class has the tenth of the bank's phrases that X-CLIP's text tower finds most typical of its
+    name, against the other names. Phrases that all of the classes have, or none, are left out.
 
     Parameters
     ----------
@@ -73,8 +73,8 @@ def derive_attributes(class_names: Iterable[str], phrases: StrPath | None = None
     names = [name for name in dict.fromkeys(unify_spellings(class_names)) if name]
     if len(names) < 2:
         raise InputError("deriving attributes needs the names of two classes or more")
-    space = text_space(phrases=phrases)
-    scores = space.transform(name_vectors(names) - np.mean(space.vectors, axis=0))
+    space, vectors = text_space(phrases=phrases), name_vectors(names)
+    scores = space.transform(vectors - vectors.mean(axis=0))
     values = scores >= np.quantile(scores, 1 - _ATTRIBUTE_SHARE, axis=1, keepdims=True)
     varying = np.flatnonzero(values.any(axis=0) & ~values.all(axis=0))
     if not len(varying):

@@ -10,7 +10,7 @@ from vistransfer._typing import Array
 
 _MOST_LISTED = 4
 # In standard deviations of a clip's scores over the bank.
-_FITS, _STANDS_OUT = 1.5, 1.5
+_FITS, _STANDS_OUT = 2.0, 1.5
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What is put to the text tower: class names in several wordings, and the bank of phrases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data._tables import read_table
 from vistransfer.encoders._pretrained.text import embed_text, is_one_token, name_in_words
 from vistransfer.exceptions import InputError
-from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.linalg import row_dots, unit_rows
 
 BANK = Path(__file__).with_name("phrases.txt")
 MAX_NAMES = 2000
@@ -17,12 +17,15 @@ MAX_PHRASES = 10_000
 
 _VIDEO_PROMPTS = (
     "{}",
-    "a video of {}",
+    "a person {}",
     "a video of a person {}",
     "a video of a person doing {}",
-    "a demonstration of {}",
+    "a video of a person performing {}",
+    "a video of a person practicing {}",
 )
 _IMAGE_PROMPTS = ("{}", "a photo of {}", "a photo of a {}")
+# Under this cosine the -ing form means something else, as "longing jump" does.
+_SAME_MEANING = 0.95
 
 
 def name_vectors(names: Iterable[str], *, still: bool = False) -> Array:
@@ -33,10 +36,14 @@ def name_vectors(names: Iterable[str], *, still: bool = False) -> Array:
     listed = list(names)
     if len(listed) > MAX_NAMES:
         raise InputError(f"there are {len(listed)} class names; the limit is {MAX_NAMES}")
-    prompts = [_prompts(name, still) for name in listed]
-    texts = sorted({text for group in prompts for text in group})
-    vector = dict(zip(texts, embed_text(texts), strict=True))
-    return unit_rows(np.array([sum(map(vector.__getitem__, group)) for group in prompts]))
+    words = [name_in_words(name) for name in listed]
+    if "" in words:
+        raise InputError(f"the class name {listed[words.index('')]!r} has no words")
+    if still:
+        return _ensembles(words, _IMAGE_PROMPTS)
+    both = _ensembles([*words, *map(in_progress, words)], _VIDEO_PROMPTS)
+    typed, acted = np.split(both, 2)
+    return unit_rows(typed + acted * (row_dots(typed, acted) >= _SAME_MEANING)[:, None])
 
 
 def in_progress(words: str) -> str:
@@ -69,10 +76,7 @@ def read_phrases(path: StrPath | None = None) -> list[str]:
     return phrases
 
 
-def _prompts(name: str, still: bool) -> list[str]:
-    if not (words := name_in_words(name)):
-        raise InputError(f"the class name {name!r} has no words")
-    if still:
-        return [prompt.format(words) for prompt in _IMAGE_PROMPTS]
-    forms = (words, in_progress(words))
-    return [prompt.format(form) for prompt in _VIDEO_PROMPTS for form in forms]
+def _ensembles(words: Sequence[str], prompts: Sequence[str]) -> Array:
+    distinct, index = np.unique(words, return_inverse=True)
+    vectors = embed_text([prompt.format(name) for name in distinct for prompt in prompts])
+    return unit_rows(vectors.reshape(len(distinct), len(prompts), -1).sum(axis=1))[index]
