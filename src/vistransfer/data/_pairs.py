@@ -56,6 +56,12 @@ class PairList:
             folds=None if self.folds is None else self.folds[rows],
         )
 
+    def with_clips(self, embedded: Collection) -> Self:
+        """These pairs over their `embedded` clips, less those whose clips could not be read."""
+        row_of = {name: row for row, name in enumerate(embedded.ids)}
+        index = np.array([row_of.get(name, -1) for name in self.clips.ids])[self.index]
+        return replace(self, clips=embedded, index=index).take((index >= 0).all(axis=1))
+
 
 def is_pair_table(path: StrPath) -> bool:
     """Whether this is a table with the columns `a` and `b`, or a benchmark's list of pairs."""

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from vistransfer._storage import atomic_write
 from vistransfer._typing import StrPath
 from vistransfer.data._tables import write_table
+from vistransfer.experiments._curves import TransferBenefit
 from vistransfer.report.page import Page
 from vistransfer.report.style import png_bytes
 
@@ -63,6 +64,17 @@ class Findings:
             numbers = map(str.rjust, row[1:], widths[1:])
             self.lines.append("  ".join([row[0].ljust(widths[0]), *numbers]))
         self.lines.append("")
+
+    def add_benefits(self, benefits: Mapping[str, TransferBenefit], *, unit: str = "") -> None:
+        """Add a table of how each method changes its baseline's curve; `unit` follows a size."""
+
+        def row(name: str, benefit: TransferBenefit) -> list[str]:
+            gains = (benefit.start, benefit.slope, benefit.asymptote, benefit.mean)
+            negative = ", ".join(f"{size:g}{unit}" for size in benefit.negative_at)
+            return [name, *(percent(g.mean, g.high - g.mean) for g in gains), negative or "none"]
+
+        header = ["gain (points, 95%)", "start", "slope", "asymptote", "mean", "negative at"]
+        self.add_table(header, map(row, benefits, benefits.values()))
 
     def add_plots(self, plots: Mapping[str, tuple[str, Figure]]) -> None:
         """Add plots side by side. Each name, for ``NAME.png``, maps to a caption and a figure."""

@@ -1,6 +1,6 @@
 """The flags of every experiment, and what happens around each one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +58,3 @@ def parse_numbers(text: str, flag: str) -> list[float]:
     if not numbers:
         raise InputError(f"{flag} takes numbers with commas between them, not {text!r}")
     return [int(number) if number.is_integer() else number for number in numbers]
-
-
-COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,80 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vistransfer.cli import options
+from vistransfer.cli.experiments import _shared as shared
+
+_HELP = {
+    "study": "All six studies of transfer metric learning, and the paper's claims.",
+    "whitening": "Study 1: each space and metric, with and without whitening.",
+    "representation-transfer": "Study 2: semantic spaces against raw features.",
+    "instance-transfer": "Study 3: adding the source's pairs to the target's.",
+    "parameter-transfer": "Study 4: ITML from the source's metric, against TML.",
+    "source-complexity": "Study 5: parameter transfer from a simpler source.",
+    "full-scale": "Study 6: cross-validation, against baselines fitted on the target.",
+}
+
+
+def _command(name: str) -> Callable[..., None]:
+    def command(
+        target: Annotated[
+            str, Argument(metavar="PAIRS-or-INPUT", help="Pairs, labelled clips or ASLAN's folder.")
+        ],
+        sources: options.Sources = None,
+        simple_source: Annotated[
+            str | None, Option(metavar="INPUT", help="The second source of source-complexity.")
+        ] = None,
+        attributes: Annotated[
+            list[Path] | None, Option(metavar="TABLE", help="The sources' attributes; repeatable.")
+        ] = None,
+        exclude: Annotated[
+            str, Option(metavar="A,B,...", help="Classes to leave out of the sources.")
+        ] = "",
+        clips: options.Clips = None,
+        test: Annotated[
+            str | None, Option(metavar="PAIRS", help="Test on these pairs, in place of folds.")
+        ] = None,
+        percents: Annotated[
+            str, Option(help="The shares of the training pairs along the curves.")
+        ] = "5,10,15,25,50,75,100",
+        repeats: shared.Repeats = 10,
+        encoder: options.EncoderName = None,
+        quality: options.Quality = None,
+        settings: options.Settings = None,
+        out: shared.Out = Path("results"),
+        seed: options.Seed = 0,
+        jobs: options.Jobs = None,
+        cluster: shared.Cluster = None,
+        as_json: options.Json = False,
+    ) -> None:
+        with shared.experiment(out, jobs, cluster, as_json) as run:
+            from vistransfer.experiments import transfer_metric_study
+
+            parsed = options.parse_settings(settings)
+            chosen = options.choose_encoder(encoder, parsed, quality=quality)
+            findings = transfer_metric_study(
+                target,
+                sources or [],
+                studies=None if name == "study" else [name],
+                simple_source=simple_source,
+                attributes=attributes or [],
+                exclude=[part.strip() for part in exclude.split(",") if part.strip()],
+                clips=clips,
+                test=test,
+                encoder=chosen,
+                options=parsed,
+                percents=shared.parse_numbers(percents.replace("%", ""), "--percents"),
+                n_repeats=repeats,
+                random_state=seed,
+                runner=run.runner,
+            )
+            run.finish(findings)
+
+    command.__name__, command.__doc__ = name, _HELP[name]
+    return command
+
+
+COMMANDS = [_command(name) for name in _HELP]

@@ -1,0 +1,1 @@
+"""The six studies of Al-Halah, Rybok and Stiefelhagen (PRL 2015)."""

@@ -1,0 +1,109 @@
+"""ASLAN's own baselines, whose representation comes from the target."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from vistransfer._typing import Array
+from vistransfer.data import Collection, _aslan
+from vistransfer.encoders import Encoder, embed, fit_vocabulary
+from vistransfer.encoders._classical.local import LocalEncoder
+from vistransfer.experiments._runner import Runner
+from vistransfer.experiments._study.target import Target, split_rows
+from vistransfer.experiments._study.trials import Settings, measure
+from vistransfer.metric._aslan import MEASURES, similarities, weigh_measures
+from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.threshold import svm_threshold
+
+SYSTEMS = {
+    "product-based": ["root-product"],
+    "Hellinger": ["hellinger"],
+    "chi-square": ["chi-square"],
+    "12 similarities": list(MEASURES),
+}
+_BLOCK_PAIRS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """For each descriptor, all pairs' similarities in each fold: (n_folds, n_pairs, 12)."""
+
+    descriptors: Mapping[str, Array]
+    same: Array
+    splits: list[tuple[Array, Array]]
+
+    def scores(self, runner: Runner) -> dict[tuple[str, str], Array]:
+        """Accuracy and ROC area in each fold, for every system on each descriptor and on all."""
+        columns = {name: [values] for name, values in self.descriptors.items()}
+        if len(columns) > 1:
+            columns["all"] = list(self.descriptors.values())
+        scores = {}
+        for system, names in SYSTEMS.items():
+            chosen = [MEASURES.index(name) for name in names]
+            for column, parts in columns.items():
+                features = np.concatenate([part[..., chosen] for part in parts], axis=2)
+                tasks = zip(features, self.splits, strict=True)
+                scores[system, column] = np.array(runner.map(partial(_trial, self.same), tasks))
+        return scores
+
+
+def measure_published(files: Iterable[Path], runner: Runner) -> Measured:
+    """From ASLAN's descriptor files, which hold each fold's histograms."""
+    descriptors = {}
+    for path in files:
+        view = _aslan.view_beside(path)
+        folds = np.asarray(view.folds)
+        tested = list(dict.fromkeys(folds.tolist()))
+        index = np.unique(view.names, return_inverse=True)[1].reshape(-1, 2)
+        by_fold = _aslan.read_descriptors(path, view, tested)
+        descriptors[_aslan.descriptor_name(path)] = _measure(index, by_fold, runner)
+    return Measured(descriptors, view.same, split_rows(folds, tested))
+
+
+def measure_target(target: Target, encoder: Encoder | None, settings: Settings) -> Measured:
+    """From the embedded target; but a vocabulary is fitted anew, on each fold's training clips."""
+    clips, index, runner = target.pairs.clips, target.pairs.index, settings.runner
+    if encoder is None or not encoder.uses_vocabulary or clips.items is None:
+        once = _measure(index, [clips], runner)
+        name = encoder.name if encoder else "features"
+        return Measured({name: once.repeat(len(target.tested), axis=0)}, target.same, target.splits)
+
+    media = replace(clips, X=None, fingerprint=None)
+    where = {"jobs": runner.jobs, "executor": runner.executor}
+
+    def embedded(channel: Encoder, train: Array) -> Collection:
+        known = media.take(np.unique(index[train]))
+        return embed(media, fit_vocabulary(channel, known, seed=settings.seed, **where), **where)
+
+    descriptors = {
+        name: _measure(index, (embedded(channel, train) for train, _ in target.splits), runner)
+        for name, channel in _channels(encoder.with_vocabulary(None)).items()
+    }
+    return Measured(descriptors, target.same, target.splits)
+
+
+def _channels(encoder: Encoder) -> dict[str, Encoder]:
+    if not isinstance(encoder, LocalEncoder):
+        return {encoder.name: encoder}
+    # The measures are defined on plain histograms, with no power normalisation.
+    return {c.upper(): replace(encoder, channels=c, power=1) for c in encoder.channel_parts}
+
+
+def _measure(index: Array, by_fold: Iterable[Collection], runner: Runner) -> Array:
+    vectors = (clips.vectors for clips in by_fold)
+    return np.array(runner.map(partial(_similarities, index), vectors, "Similarities"))
+
+
+def _similarities(index: Array, X: Array) -> Array:
+    X = unit_rows(X)
+    blocks = np.split(index, range(_BLOCK_PAIRS, len(index), _BLOCK_PAIRS))
+    return np.vstack([similarities(X[block]) for block in blocks])
+
+
+def _trial(same: Array, task: tuple[Array, tuple[Array, Array]]) -> tuple[float, float]:
+    features, (train, test) = task
+    scores = features @ weigh_measures(features[train], same[train])
+    return measure(scores[test] - svm_threshold(scores[train], same[train]), same[test])

@@ -1,0 +1,229 @@
+"""Reading a study's inputs, running its parts and putting its report together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vistransfer._typing import StrPath
+from vistransfer._validation import check_choice, check_number
+from vistransfer.data import AttributeTable, Collection, _aslan, read_attributes, read_collection
+from vistransfer.data._inputs import Input
+from vistransfer.encoders import Encoder
+from vistransfer.encoders._registry import fingerprint_in_words
+from vistransfer.exceptions import InputError
+from vistransfer.experiments._findings import Findings
+from vistransfer.experiments._runner import Runner
+from vistransfer.experiments._study import baselines, curves, tables
+from vistransfer.experiments._study.source import (
+    attributes_of,
+    check_excluded,
+    pool,
+    unseen_classes,
+)
+from vistransfer.experiments._study.target import Pairs, Target, aslan_view, read_target
+from vistransfer.experiments._study.trials import Method, Settings, Trials
+from vistransfer.report.semantics import plot_correlations, plot_hierarchy
+from vistransfer.tasks._encoding import Encoding
+
+_ONE_SOURCE = {
+    "whitening": tables.whitening,
+    "representation-transfer": curves.representation_transfer,
+    "instance-transfer": curves.instance_transfer,
+    "parameter-transfer": curves.parameter_transfer,
+}
+STUDIES = (*_ONE_SOURCE, "source-complexity", "full-scale")
+
+
+def transfer_metric_study(
+    target: Pairs | Input,
+    sources: Sequence[Input] = (),
+    *,
+    studies: Sequence[str] | None = None,
+    simple_source: Input | None = None,
+    attributes: Sequence[AttributeTable | StrPath] = (),
+    exclude: Sequence[str] = (),
+    clips: Input | None = None,
+    test: Pairs | None = None,
+    encoder: Encoder | str | None = None,
+    options: Mapping[str, Any] | None = None,
+    percents: Sequence[float] = (5, 10, 15, 25, 50, 75, 100),
+    n_repeats: int = 10,
+    random_state: int = 0,
+    runner: Runner | None = None,
+) -> Findings:
+    """Run the studies of Al-Halah, Rybok and Stiefelhagen (PRL 2015), and judge their claims.
+
+    Parameters
+    ----------
+    target : PAIRS or INPUT
+        Pairs with folds; or labelled clips, from which folds of pairs are drawn that share no
+        class; or ASLAN's folder, for view 2 at full scale and view 1 otherwise.
+    sources : sequence of INPUT
+        Labelled clips of other classes. Vocabulary, spaces and whitening are fitted on these.
+    studies : sequence of str, default=None
+        Any of "whitening", "representation-transfer", "instance-transfer", "parameter-transfer",
+        "source-complexity" and "full-scale". None is all that the inputs allow.
+    simple_source : INPUT, default=None
+        The second source of "source-complexity".
+    attributes : sequence of AttributeTable or path
+        Each source takes the table that has its classes. Without any, the only semantic space
+        is the category space.
+    exclude : sequence of str
+        Classes to leave out of the sources. Those named as in the target always are.
+    clips : INPUT, default=None
+        The pairs' labels and groups, or their vectors.
+    test : PAIRS, default=None
+        Test on these pairs after training on the target's, in place of folds.
+    encoder : Encoder or str, default=None
+    options : mapping, default=None
+        Each goes to every space and metric that takes it.
+    percents : sequence of float
+        The shares of the training pairs at which the curves are measured.
+    n_repeats : int, default=10
+        Random subsets at each share, in each fold.
+    random_state : int, default=0
+    runner : Runner, default=None
+    """
+    if studies is None:
+        studies = [name for name in STUDIES if name != "source-complexity" or simple_source]
+    _check(studies, sources, simple_source, percents, n_repeats)
+    settings = Settings(
+        sorted(set(percents)), n_repeats, random_state, runner or Runner(), options or {}
+    )
+    main = [read_collection(source) for source in sources]
+    simple = [read_collection(simple_source)] if simple_source else []
+    check_excluded(exclude, main + simple)
+    known = [t if isinstance(t, AttributeTable) else read_attributes(t) for t in attributes]
+    findings, claims = Findings("Transfer metric learning for action similarity"), {}
+
+    def read(full_scale: bool) -> Target:
+        return read_target(target, clips, test, random_state, full_scale=full_scale)
+
+    def prepare(title: str, pairs: Target, given: list[Collection]) -> tuple[Trials, Encoding]:
+        kept = [unseen_classes(source, pairs.pairs.clips, exclude) for source in given]
+        table = attributes_of(kept, known)
+        encoding, (embedded, *kept) = Encoding.fit(
+            [pairs.pairs.clips, *kept],
+            encoder,
+            vocabulary_from=kept,
+            seed=random_state,
+            jobs=settings.runner.jobs,
+        )
+        trials = Trials(pairs.with_clips(embedded), pool(kept, table), table, settings)
+        _describe(findings, title, trials, kept, encoding)
+        return trials, encoding
+
+    trials = encoding = None
+    if set(studies) != {"full-scale"}:
+        trials, encoding = prepare("source", read(False), main)
+        for name in (name for name in _ONE_SOURCE if name in studies):
+            claims[name] = _ONE_SOURCE[name](findings, trials)
+        if "source-complexity" in studies:
+            other, _ = prepare("simple source", read(False), simple)
+            claims["source-complexity"] = curves.source_complexity(findings, trials, other)
+
+    if "full-scale" in studies:
+        if main and (trials is None or aslan_view(target, _aslan.VIEW2_FILE)):
+            trials, encoding = prepare("full-scale source", read(True), main)
+        if published := _published_descriptors(target):
+            measured = baselines.measure_published(published, settings.runner)
+        elif trials and encoding:
+            measured = baselines.measure_target(trials.target, encoding.encoder, settings)
+        else:
+            alone = read(True)
+            encoding, (embedded,) = Encoding.fit(
+                [alone.pairs.clips], encoder, seed=random_state, jobs=settings.runner.jobs
+            )
+            measured = baselines.measure_target(
+                alone.with_clips(embedded), encoding.encoder, settings
+            )
+        claims["full-scale"] = tables.full_scale(findings, trials, measured.scores(settings.runner))
+
+    _conclude(findings, [{"study": name, **asdict(c)} for name in claims for c in claims[name]])
+    return findings
+
+
+def _check(
+    studies: Sequence[str],
+    sources: Sequence[Input],
+    simple_source: Input | None,
+    percents: Sequence[float],
+    n_repeats: int,
+) -> None:
+    for name in studies or [""]:
+        check_choice("a study", name, STUDIES)
+    for share in percents or [None]:
+        check_number("a percentage of the pairs", share, 0, 100, positive=True)
+    check_number("n_repeats", n_repeats, 1, integer=True)
+    if isinstance(sources, str | Path | Collection):
+        raise InputError("sources must be a list, even of one")
+    if not sources and set(studies) != {"full-scale"}:
+        raise InputError("transfer needs labelled clips of other classes: give --source")
+    if "source-complexity" in studies and not simple_source:
+        raise InputError("source-complexity compares two sources: give --simple-source too")
+
+
+def _published_descriptors(target: Pairs | Input) -> list[Path]:
+    if not isinstance(target, str | Path):
+        return []
+    if _aslan.is_descriptor_file(path := Path(target)):
+        return [path]
+    folder = path.parent if path.name.lower() == _aslan.VIEW2_FILE else path
+    return _aslan.find_files(folder, _aslan.is_descriptor_file) if folder.is_dir() else []
+
+
+def _describe(
+    findings: Findings, title: str, trials: Trials, sources: list[Collection], encoding: Encoding
+) -> None:
+    pairs, stem = trials.target.pairs, title.replace(" ", "-")
+    classes = sorted({label for source in sources for label in source.labels})
+    findings.summary[stem] = {"classes": classes, "encoder": encoding.fingerprint}
+    findings.add_heading(f"The {title}: {sum(map(len, sources))} clips of {len(classes)} classes")
+    findings.add_text(
+        f"From {' and '.join(source.name for source in sources)}: {', '.join(classes)}. "
+        f"The target, {pairs.clips.name}, has {len(pairs):,} pairs, and is tested on "
+        f"{len(trials.target.tested)} folds. Vectors: {fingerprint_in_words(encoding.fingerprint)}."
+    )
+    if trials.table is None:
+        findings.add_text("With no attributes, there is no attribute space and no hierarchy.")
+        return
+    tree = trials.spaces(Method("hierarchy"))[0].tree_
+    space = trials.spaces(Method("attribute"))[0]
+    names = [trials.table.attributes[column] for column in space.concepts_]
+    correlations = np.atleast_2d(np.corrcoef(space.transform(trials.source.X).T))
+    findings.add_csv(
+        f"{stem}-attribute-correlations",
+        (
+            {"a": names[i], "b": names[j], "r": r}
+            for (i, j), r in np.ndenumerate(correlations)
+            if i < j
+        ),
+    )
+    findings.add_plots(
+        {
+            f"{stem}-hierarchy": ("The class hierarchy, from the attributes", plot_hierarchy(tree)),
+            f"{stem}-attribute-correlations": (
+                "Correlations of the attribute scores on the source, which whitening removes",
+                plot_correlations(correlations, names),
+            ),
+        }
+    )
+
+
+def _conclude(findings: Findings, claims: list[dict[str, str]]) -> None:
+    findings.summary["claims"] = claims
+    findings.add_csv("claims", claims)
+    findings.add_heading("The paper's claims")
+    findings.add_text(
+        "Each difference is in points of accuracy, ± half its 95% interval over the folds (over "
+        "the repeats, if there is one fold). A verdict follows the means, and is within noise "
+        "unless the intervals settle it. The intervals of the curves above cover only the choice "
+        "of training subsets, so they are narrower."
+    )
+    findings.add_table(["claim", "here"], ([row["claim"], row["verdict"]] for row in claims))
+    for row in claims:
+        if row["evidence"]:
+            findings.add_text(f"{row['claim']}: {row['evidence']}.")
