@@ -1,8 +1,9 @@
 """The flags of commands that read long videos or run elsewhere."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Window = Annotated[
     float | None, Option(metavar="SECONDS", help="Cut videos into windows of this length.")
@@ -17,9 +18,20 @@ Crop = Annotated[
     str | None, Option(metavar="X,Y,WIDTH,HEIGHT", help="Use only this region, in pixels.")
 ]
 Threshold = Annotated[
-    float, Option(min=0, max=1, help='With --window: a less probable class becomes "none".')
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        help='With --window: a less probable class becomes "none". '
+        "By default, halfway from chance to certainty.",
+    ),
 ]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
 ]
 Device = Annotated[str, Option(help="cpu, or cuda (cuda:1, ...) with the extra torch.")]
+VocabularySources = Annotated[
+    list[str] | None, Option("--source", metavar="INPUT", help="Clips to fit a vocabulary on.")
+]
+EncoderOfModel = Annotated[Path | None, Option("--model", help="Use this model's encoder.")]
+LibraryFolder = Annotated[Path, Argument(metavar="LIBRARY", help="A folder that `index` made.")]

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vistransfer.cli import options
+from vistransfer.cli import footage, options
 from vistransfer.cli.running import running
 from vistransfer.exceptions import InputError
 
@@ -11,13 +11,14 @@ from vistransfer.exceptions import InputError
 def embed(
     source_of_items: Annotated[str, Argument(metavar="INPUT", help="An item, folder or table.")],
     out: Annotated[Path, Option("-o", "--out", help="The feature file to write (.npz).")],
-    sources: Annotated[
-        list[str] | None, Option("--source", metavar="INPUT", help="Clips to fit a vocabulary on.")
-    ] = None,
-    model: Annotated[Path | None, Option(help="Use this model's encoder.")] = None,
+    sources: footage.VocabularySources = None,
+    model: footage.EncoderOfModel = None,
     encoder: options.EncoderName = None,
     quality: options.Quality = None,
     settings: options.Settings = None,
+    crop: footage.Crop = None,
+    device: footage.Device = "cpu",
+    cluster: footage.Cluster = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
@@ -25,23 +26,40 @@ def embed(
     """Turn clips or images into vectors."""
     with running(as_json) as output:
         from vistransfer import encoders
-        from vistransfer.data import read_collection
+        from vistransfer._cluster import connect, jobs_for, located
+        from vistransfer.cli.timeline import cropped
+        from vistransfer.encoders._pretrained.device import check_runs_on, for_device, on_device
         from vistransfer.encoders._registry import default_encoder_name, fingerprint_in_words
         from vistransfer.tasks._encoding import Encoding
 
         if out.suffix.lower() != ".npz":
             raise InputError(f"{out}: the name of a feature file must end in .npz")
-        collection = read_collection(source_of_items)
+        collection = cropped(source_of_items, crop)
         parsed = options.parse_settings(settings)
         default = default_encoder_name(collection)
         chosen = options.choose_encoder(encoder, parsed, quality=quality, default=default)
         options.refuse_unused(parsed)
-        if model:
-            embedded = Encoding.of_model(model).agreeing_with(chosen).embed(collection, jobs=jobs)
-        else:
-            if chosen and sources:
-                chosen = encoders.fit_vocabulary(chosen, *sources, seed=seed, jobs=jobs)
-            embedded = encoders.embed(collection, chosen, jobs=jobs)
+        with (
+            connect(cluster) as workers,
+            on_device(device, jobs_for(workers, jobs), workers) as (jobs, executor),
+        ):
+            chosen = chosen and for_device(chosen, device)
+            collection, *samples = (
+                located(given, workers) for given in [collection, *(sources or ())]
+            )
+            if model:
+                encoding = Encoding.of_model(model).agreeing_with(chosen)
+                if own := encoding.encoder:
+                    check_runs_on(own, device, model)
+                embedded = encoding.embed(collection, jobs=jobs, executor=executor)
+            else:
+                if chosen and samples:
+                    chosen = encoders.fit_vocabulary(
+                        chosen, *samples, seed=seed, jobs=jobs, executor=executor
+                    )
+                elif not chosen and collection.X is None:
+                    chosen = for_device(encoders.get_encoder(default), device)
+                embedded = encoders.embed(collection, chosen, jobs=jobs, executor=executor)
         embedded.save(out)
         count, width = embedded.vectors.shape
         output.data = {"out": out, "count": count, "width": width, "encoder": embedded.fingerprint}

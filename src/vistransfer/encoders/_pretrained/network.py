@@ -4,7 +4,7 @@ import hashlib
 import importlib
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.encoders._cache import cached
+from vistransfer.encoders._pretrained.device import current_device
 from vistransfer.exceptions import InputError
 
-PRECISIONS = ("int8", "float32")
+PRECISIONS = ("int8", "float16", "float32")
 
 _loading = threading.Lock()
 
@@ -65,6 +66,13 @@ class Network:
 
     def run(self, **inputs: Array) -> Array:
         """One pass, on one core. int8 scales by the whole input, so pass one clip at a time."""
+        if self.precision == "float16":
+            from vistransfer.encoders._pretrained.torch_towers import TOWERS, run_tower
+
+            if self.builder in TOWERS and current_device.get():
+                return run_tower(self, inputs["pixels"])
+            # Equal but for rounding, so what a GPU made can be used without one, or PyTorch.
+            return replace(self, precision="float32").run(**inputs)
         with _loading:
             session = _session(self)
         return session.run(None, inputs)[0]
