@@ -89,7 +89,7 @@ def _channels(encoder: Encoder) -> dict[str, Encoder]:
     if not isinstance(encoder, LocalEncoder):
         return {encoder.name: encoder}
     # The measures are defined on plain histograms, with no power normalisation.
-    return {c.upper(): replace(encoder, channels=c, power=1) for c in encoder.channel_parts}
+    return {c.upper(): replace(encoder, channels=c, power=1) for c in encoder.known_channels}
 
 
 def _measure(index: Array, by_fold: Iterable[Collection], runner: Runner) -> Array:

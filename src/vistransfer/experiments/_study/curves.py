@@ -120,24 +120,30 @@ def source_complexity(findings: Findings, trials: Trials, simple: Trials) -> lis
     main = {f"{s} itml+pt": trials.curve(Method(s, "itml", "parameter")) for s in spaces}
     means = _over_spaces(scores, spaces)
     sources = {
-        "main source": np.mean(list(main.values()), axis=0),
-        "simple source": means["itml+pt"],
+        "main source itml+pt": np.mean(list(main.values()), axis=0),
+        "simple source itml+pt": means["itml+pt"],
     }
     findings.add_text("The two sources: itml+pt, averaged over the spaces.")
-    baseline = {"simple source": "main source"}
+    baseline = {"simple source itml+pt": "main source itml+pt"}
     _present(findings, "source-comparison", trials, sources, list(sources), baseline)
 
     size = np.array(trials.settings.percents)
     return [
-        judge("The simple source is worse", leads(sources, [("main source", "simple source")])),
         judge(
-            "Its prior hurts beyond 50% of the pairs",
+            "The simple source is worse",
+            leads(sources, [("main source itml+pt", "simple source itml+pt")]),
+        ),
+        judge(
+            "The simple source's prior hurts beyond 50%",
             leads(means, [("itml", "itml+pt")], size > 50),
         ),
-        judge("Its prior helps up to 15%", leads(means, [("itml+pt", "itml")], size <= 15)),
         judge(
-            "Up to 15% it is within 1 point of the main source",
-            leads(sources, [("simple source", "main source")], size <= 15),
+            "The simple source's prior helps up to 15%",
+            leads(means, [("itml+pt", "itml")], size <= 15),
+        ),
+        judge(
+            "Up to 15%, the simple source is within 1 point of the main one",
+            leads(sources, [("simple source itml+pt", "main source itml+pt")], size <= 15),
             above=-0.01,
         ),
     ]
