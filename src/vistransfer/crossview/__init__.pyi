@@ -1,0 +1,10 @@
+from ._aspect import ContinuousAspect as ContinuousAspect
+from ._bilingual import BilingualWords as BilingualWords
+from ._cca import RidgeCCA as RidgeCCA
+from ._classifier import CrossViewClassifier as CrossViewClassifier
+from ._dictionaries import CorrespondenceFreeDictionaries as CorrespondenceFreeDictionaries
+from ._dictionaries import DictionaryPair as DictionaryPair
+from ._fusion import EnsembleFusion as EnsembleFusion
+from ._fusion import ScoreFusion as ScoreFusion
+from ._splits import SplitFeatures as SplitFeatures
+from ._virtual import VirtualViews as VirtualViews
