@@ -11,6 +11,13 @@ ADAPTERS = {
     "tca-gaussian": rep.TCA(kernel="gaussian"),
     "tca-nystrom": rep.TCA(kernel="gaussian", n_landmarks=20),
     "jda": rep.JDA(),
+    "scl": rep.SCL(),
+    "scl-information": rep.SCL(selection="information"),
+    "mmde": rep.MMDE(n_components=3, tol=0.1),
+    "self-taught": rep.SelfTaught(n_rounds=5),
+    "self-taught-parts": rep.SelfTaught(n_rounds=5, non_negative=True),
+    "sparse-prototypes": rep.SparsePrototypes(),
+    "low-rank": rep.LowRankReconstruction(tol=1e-2),
 }
 WEIGHTS_ONLY = "it weights the fitted rows and maps none; its pipeline takes this check"
 
@@ -18,7 +25,7 @@ CASES = [
     *(Case(name, adapter, "domains") for name, adapter in ADAPTERS.items()),
     *(
         Case(f"{name}-pipeline", rep.DomainPipeline(adapter), "domains")
-        for name, adapter in {**ADAPTERS, "kmm": rep.KMM()}.items()
+        for name, adapter in {**ADAPTERS, "kmm": rep.KMM(), "k-svd": rep.KSVD()}.items()
     ),
     Case(
         "kmm",
@@ -27,4 +34,8 @@ CASES = [
         dict.fromkeys(["unfitted", "shuffle", "degenerate", "bad input", "save"], WEIGHTS_ONLY),
     ),
     Case("pseudo-labelling", rep.PseudoLabelling(), "domains"),
+    Case("k-svd", rep.KSVD(n_rounds=3), "rows"),
+    Case("dcddl", rep.DCDDL(), "domains"),
+    Case("tri-factorisation", rep.TriFactorisation(n_rounds=50), "domains"),
+    Case("mixture-prior", rep.MixturePrior(), "domains"),
 ]

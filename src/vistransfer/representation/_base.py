@@ -89,3 +89,8 @@ def class_sums(X: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
     """Each class's sum of rows and its number of rows. Unlabelled rows are left out."""
     members = codes == np.arange(n_classes)[:, None]
     return members @ X, members.sum(axis=1)
+
+
+def contrast(is_target: Array) -> Array:
+    """The weights whose product with the rows is the source's mean minus the target's."""
+    return np.where(is_target, -1 / is_target.sum(), 1 / (~is_target).sum())

@@ -7,7 +7,12 @@ import numpy as np
 from vistransfer._domains import UNLABELLED, Domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number
-from vistransfer.representation._base import DomainTransformer, centre_in_place, class_sums
+from vistransfer.representation._base import (
+    DomainTransformer,
+    centre_in_place,
+    class_sums,
+    contrast,
+)
 from vistransfer.solvers import kernels
 from vistransfer.solvers.components import transfer_components
 from vistransfer.solvers.linalg import fix_signs, principal_axes, psd_factor, unit_rows
@@ -84,7 +89,7 @@ class TCA(DomainTransformer):
 
     def _fit(self, domains: Domains) -> None:
         space = self._space(domains.X)
-        self._solve(space, _domain_gap(space.features, domains.is_target))
+        self._solve(space, contrast(domains.is_target)[None] @ space.features)
 
     def _space(self, X: Array) -> _Space:
         check_number("n_components", self.n_components, 1, integer=True)
@@ -183,7 +188,7 @@ class JDA(TCA):
         check_number("n_rounds", self.n_rounds, 1, integer=True)
         space, known, codes = self._space(domains.X), domains.is_labelled, domains.codes.copy()
         unknown = domains.is_target & ~known
-        overall = _domain_gap(space.features, domains.is_target)
+        overall = contrast(domains.is_target)[None] @ space.features
         self._solve(space, overall)
         for done in range(1, self.n_rounds):
             mapped = unit_rows(space.features @ self.components_.T)
@@ -192,10 +197,6 @@ class JDA(TCA):
                 break
             codes[unknown] = guesses
             self._solve(space, np.vstack([overall, _class_gaps(space.features, codes, domains)]))
-
-
-def _domain_gap(features: Array, is_target: Array) -> Array:
-    return np.where(is_target, -1 / is_target.sum(), 1 / (~is_target).sum())[None] @ features
 
 
 def _class_gaps(features: Array, codes: Array, domains: Domains) -> Array:

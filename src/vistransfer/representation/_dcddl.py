@@ -1,0 +1,112 @@
+"""Discriminative cross-domain dictionary learning."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import ridge_regression
+
+from vistransfer._domains import check_domains
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, check_classes
+from vistransfer.exceptions import InputError
+from vistransfer.solvers.kernels import nearest_rows
+from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.sparse import ksvd, omp, stacked_ksvd
+
+
+class DCDDL(ScoreClassifier):
+    """Discriminative cross-domain dictionary learning (Zhu and Shao, IJCV 2014).
+
+    Each labelled target row t is paired with the nearest source row s of its class, both centred
+    and of unit length. One sparse code x must rebuild the two rows, the indicator q of the class's
+    atoms and the one-hot label l:
+    ``|t - x Dt|^2 + |s - x Ds|^2 + atom_weight |q - x A|^2 + label_weight |l - x W|^2``.
+    A new row is coded on Dt and scored by W. Source rows left unpaired are not used.
+
+    Parameters
+    ----------
+    atoms_per_class : int, default=10
+        Fewer for a class with fewer labelled target rows.
+    n_nonzero : int, default=10
+    atom_weight : float, default=4.0
+    label_weight : float, default=2.0
+    n_rounds : int, default=20
+    target : str, default="target"
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        Those labelled in the target.
+    mean_ : ndarray of shape (n_features,)
+    target_atoms_, source_atoms_ : ndarray of shape (n_atoms, n_features)
+    coef_ : ndarray of shape (n_classes, n_atoms)
+    errors_ : ndarray of shape (n_rounds,)
+        The objective after each round.
+    """
+
+    _sharpness = 2 * MARGIN_SHARPNESS  # the labels are 1 apart, and an SVM's margins 2
+
+    def __init__(
+        self,
+        *,
+        atoms_per_class: int = 10,
+        n_nonzero: int = 10,
+        atom_weight: float = 4.0,
+        label_weight: float = 2.0,
+        n_rounds: int = 20,
+        target: str = "target",
+        random_state: int | None = 0,
+    ) -> None:
+        self.atoms_per_class = atoms_per_class
+        self.n_nonzero = n_nonzero
+        self.atom_weight = atom_weight
+        self.label_weight = label_weight
+        self.n_rounds = n_rounds
+        self.target = target
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+        """Fit on the rows of all domains. `y` is None or NaN for an unlabelled row."""
+        for name in ("atoms_per_class", "n_nonzero", "n_rounds"):
+            check_number(name, getattr(self, name), 1, integer=True)
+        check_number("atom_weight", self.atom_weight)
+        check_number("label_weight", self.label_weight)
+        domains = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
+        train = domains.is_target & domains.is_labelled
+        present, codes = np.unique(domains.codes[train], return_inverse=True)
+        self.classes_ = check_classes(self, domains.classes[present])
+        if not np.isin(present, domains.codes[~domains.is_target]).any():
+            raise InputError("DCDDL needs a class that is labelled in both source and target")
+        self.mean_ = domains.X.mean(axis=0)
+        rows = unit_rows(domains.X - self.mean_)
+        target, partners, firsts = rows[train], rows[train], []
+        for code, original in enumerate(present):
+            members = target[codes == code]
+            source = rows[~domains.is_target & (domains.codes == original)]
+            if len(source):  # a class that the source lacks is its own partner
+                partners[codes == code] = source[nearest_rows(members, source)[:, 0]]
+            size = min(self.atoms_per_class, len(members))
+            sparsity = min(self.n_nonzero, (size + 1) // 2)
+            firsts.append(ksvd(members, size, sparsity, n_rounds=5, random_state=self.random_state))
+
+        owners = np.repeat(np.arange(len(firsts)), [len(first.atoms) for first in firsts])
+        atoms = np.vstack([first.atoms for first in firsts])
+        others = [partners, 1.0 * (codes[:, None] == owners), np.eye(len(present))[codes]]
+        first_codes = omp(target, atoms, self.n_nonzero)
+        fitted = (ridge_regression(first_codes, block, 1e-3).T for block in others)
+        (self.target_atoms_, self.source_atoms_, _, weights), whole = stacked_ksvd(
+            [target, *others],
+            [1, 1, self.atom_weight, self.label_weight],
+            len(atoms),
+            self.n_nonzero,
+            n_rounds=self.n_rounds,
+            start=[atoms, *(block.reshape(len(atoms), -1) for block in fitted)],
+        )
+        self.coef_, self.errors_ = weights.T, whole.objective
+        return self
+
+    def _scores(self, X: Array) -> Array:
+        return omp(unit_rows(X - self.mean_), self.target_atoms_, self.n_nonzero) @ self.coef_.T

@@ -1,0 +1,143 @@
+"""Sparse codes as features: K-SVD, and a dictionary taught by unlabelled data."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vistransfer._domains import Domains, canonical_order
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.representation._base import DomainTransformer
+from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.sparse import ksvd, lasso_codes, learn_lasso_dictionary, omp
+
+
+class KSVD(TransformerMixin, BaseEstimator):
+    """K-SVD (Aharon, Elad and Bruckstein, IEEE TSP 2006), with batch orthogonal matching pursuit.
+
+    Minimises ``|X - codes @ components_|^2`` over unit atoms and sparse codes. It knows nothing
+    of domains: in a `DomainPipeline` it learns one dictionary for the pooled rows.
+
+    Parameters
+    ----------
+    n_atoms : int, default=None
+        None is a quarter of the rows, from 2 to 256, and no more than half of the features.
+    n_nonzero : int, default=10
+        The most atoms in one row's code.
+    n_rounds : int, default=20
+    random_state : int, default=0
+        Draws the rows that are the first atoms.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_atoms, n_features)
+    errors_ : ndarray of shape (n_rounds,)
+        The squared error after each round.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int | None = None,
+        n_nonzero: int = 10,
+        n_rounds: int = 20,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.n_nonzero = n_nonzero
+        self.n_rounds = n_rounds
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn the atoms. `y` is ignored."""
+        rows = validate_data(self, X, dtype=np.float64)
+        n_atoms = self.n_atoms
+        if n_atoms is None:
+            n_atoms = max(min(len(rows) // 4, rows.shape[1] // 2, 256), 2)
+        check_number("n_atoms", n_atoms, 1, integer=True)
+        check_number("n_nonzero", self.n_nonzero, 1, integer=True)
+        check_number("n_rounds", self.n_rounds, integer=True)
+        self.components_, _, self.errors_ = ksvd(
+            rows[canonical_order(rows)],
+            n_atoms,
+            self.n_nonzero,
+            n_rounds=self.n_rounds,
+            random_state=self.random_state,
+        )
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The rows' codes, of shape (n_rows, n_atoms)."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        return omp(rows, self.components_, self.n_nonzero)
+
+
+class SelfTaught(DomainTransformer):
+    """Self-taught learning (Raina, Battle, Lee, Packer and Ng, ICML 2007).
+
+    Learns atoms from the source, which needs no labels and may show other things, by minimising
+    ``|rows - codes @ atoms|^2 + penalty * sum|codes|`` on centred rows of unit length. A row's
+    features are its code. `DomainPipeline` then trains on the target's labels alone.
+
+    Parameters
+    ----------
+    n_atoms : int, default=None
+        None is twice the features, but at most 256 and at most the number of source rows.
+    penalty : float, default=0.2
+    non_negative : bool, default=False
+        Keep atoms and codes non-negative, so that they add up as parts. Rows are then measured
+        from each feature's minimum, not its mean.
+    n_rounds : int, default=20
+    target : str, default="target"
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_atoms, n_features)
+    origin_ : ndarray of shape (n_features,)
+    """
+
+    _trains_on_target_alone = True
+
+    def __init__(
+        self,
+        *,
+        n_atoms: int | None = None,
+        penalty: float = 0.2,
+        non_negative: bool = False,
+        n_rounds: int = 20,
+        target: str = "target",
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.penalty = penalty
+        self.non_negative = non_negative
+        self.n_rounds = n_rounds
+        self.target = target
+        self.random_state = random_state
+
+    def _fit(self, domains: Domains) -> None:
+        source = domains.X[~domains.is_target]
+        n_atoms = self.n_atoms
+        if n_atoms is None:
+            n_atoms = min(2 * source.shape[1], len(source), 256)
+        check_number("n_atoms", n_atoms, 1, integer=True)
+        check_number("penalty", self.penalty, 0, 2, positive=True)  # from 2 up, all codes are zero
+        check_number("n_rounds", self.n_rounds, integer=True)
+        self.origin_ = source.min(axis=0) if self.non_negative else source.mean(axis=0)
+        self.components_ = learn_lasso_dictionary(
+            unit_rows(source - self.origin_),
+            n_atoms,
+            self.penalty,
+            non_negative=self.non_negative,
+            n_rounds=self.n_rounds,
+            random_state=self.random_state,
+        ).atoms
+
+    def _map_target(self, X: Array) -> Array:
+        rows = unit_rows(X - self.origin_)
+        return lasso_codes(rows, self.components_, self.penalty, non_negative=self.non_negative)
