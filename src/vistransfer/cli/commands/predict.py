@@ -1,0 +1,114 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vistransfer.cli import footage, options, words
+from vistransfer.cli.running import running
+from vistransfer.exceptions import InputError
+
+
+def predict(
+    source_of_items: Annotated[str, Argument(metavar="INPUT", help="What to label.")],
+    out: Annotated[Path, Option("-o", "--out", help="The table to write (.csv).")],
+    model: options.Model = None,
+    classes: words.Classes = None,
+    examples: words.Examples = None,
+    method: words.Method = None,
+    sources: options.Sources = None,
+    attributes: words.Attributes = None,
+    phrases: words.Phrases = None,
+    save_model: Annotated[
+        Path | None, Option(help="Keep the classifier made from --classes or --examples.")
+    ] = None,
+    all_probabilities: Annotated[
+        bool, Option("--all-probabilities", help="Add a column for every class.")
+    ] = False,
+    window: footage.Window = None,
+    stride: footage.Stride = None,
+    crop: footage.Crop = None,
+    threshold: footage.Threshold = None,
+    encoder: options.EncoderName = None,
+    quality: options.Quality = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Label clips or images, with a saved classifier or with the names of classes."""
+    with running(as_json) as output:
+        from vistransfer.cli.timeline import cropped, predict_over_time
+        from vistransfer.data._tables import write_table
+        from vistransfer.tasks._classifiers import load_classifier
+
+        if window is None and (stride is not None or threshold is not None):
+            raise InputError("--stride and --threshold go with --window")
+        if out.resolve() in {Path(source_of_items).resolve(), model and model.resolve()}:
+            raise InputError(f"{out}: this is an input, and would be overwritten")
+        collection = cropped(source_of_items, crop)
+        if model:
+            if classes or examples or method or sources or attributes or phrases:
+                raise InputError(
+                    "--model has its classes already; leave out --classes, --examples, --method, "
+                    "--source, --attributes and --phrases"
+                )
+            classifier = load_classifier(model)
+            parsed = options.parse_settings(settings)
+            asked = options.choose_encoder(encoder, parsed, quality=quality)
+            classifier.encoding.agreeing_with(asked)
+            options.refuse_unused(parsed)
+        else:
+            classifier = words.named_classifier(
+                collection,
+                classes=classes,
+                examples=examples,
+                method=method,
+                sources=sources,
+                attributes=attributes,
+                phrases=phrases,
+                encoder=encoder,
+                quality=quality,
+                settings=settings,
+                seed=seed,
+                jobs=jobs,
+            )
+        if save_model:
+            classifier.save(save_model)
+        if window is not None:
+            predict_over_time(
+                output,
+                classifier,
+                collection,
+                out,
+                window=window,
+                stride=stride,
+                threshold=threshold,
+                jobs=jobs,
+            )
+            return
+
+        rows = classifier.encoding.embed(collection, jobs=jobs)
+        probabilities = classifier.predict_proba(rows)
+        labels = [classifier.classes[best] for best in probabilities.argmax(axis=1)]
+        extra = [f"p({name})" for name in classifier.classes] if all_probabilities else []
+        table = zip(rows.ids, labels, probabilities.round(6).tolist(), strict=True)
+        write_table(
+            out,
+            ["id", "label", "probability", *extra],
+            ([name, label, max(row), *row[: len(extra)]] for name, label, row in table),
+        )
+        counts = dict(Counter(labels).most_common())
+        output.data = {
+            "out": out,
+            "count": len(labels),
+            "method": classifier.method,
+            "classes": classifier.classes,
+            "counts": counts,
+        }
+        commonest = ", ".join(f"{name} {count}" for name, count in list(counts.items())[:8])
+        more = ", ..." if len(counts) > 8 else ""
+        output.lines = [f"Wrote {len(labels)} labels to {out}: {commonest}{more}"]
+
+
+COMMANDS = [predict]
