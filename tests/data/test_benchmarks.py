@@ -81,6 +81,9 @@ def test_kth_list_with_prose_an_unlisted_video_and_a_bad_row(tmp_path):
     listing.write_text("person01_running_d1 frames 1-25, 51\n")
     with pytest.raises(InputError, match="row 1: expected"):
         read_collection(tmp_path)
+    listing.write_text("person01_running_d1 frames 1-25,\n51-75\n")
+    with pytest.raises(InputError, match="row 2: these frames follow no"):
+        read_collection(tmp_path)
 
 
 @pytest.mark.parametrize("text", [LFW, "\ufeffMy pairs\n\n" + LFW.replace("\t", "; ")])

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from tests.data.aslan import N_CLIPS, N_WORDS, histograms, write_aslan
-from vistransfer.data import AttributeTable, Collection, PairList
+from vistransfer.data import AttributeTable, Collection, PairList, read_collection
 from vistransfer.exceptions import VistransferWarning
 from vistransfer.experiments import Runner, transfer_metric_study
 from vistransfer.experiments._study import trials as trials_module
 from vistransfer.experiments._study.claims import judge, leads
-from vistransfer.experiments._study.source import attributes_of, pool
+from vistransfer.experiments._study.source import attributes_of, pool, unseen_classes
 from vistransfer.experiments._study.target import read_target
 from vistransfer.experiments._study.trials import Method, Settings, Trials, measure
 from vistransfer.selection._recipe import Recipe
@@ -119,6 +119,13 @@ def test_the_targets_classes_are_left_out_of_the_source():
         )
     assert found.summary["full-scale-source"]["classes"] == ["T 4", "T 5", "T 6"]
     assert {claim["verdict"] for claim in found.summary["claims"]} == {"not tested"}
+
+
+def test_a_list_of_pairs_betrays_its_classes_by_its_files(workspace):
+    clips = read_collection(workspace / "clips.csv")
+    source = replace(clips, labels=np.where(clips.labels == "wave", "hello", clips.labels))
+    target = Collection.from_items([workspace / "clips/wave/0.mp4", "elsewhere/Jump/9.mp4"])
+    assert set(unseen_classes(source, target, []).labels) == {"squat", "kick"}
 
 
 def test_verdicts():

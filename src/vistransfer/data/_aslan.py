@@ -73,7 +73,8 @@ def read_clips(folder: Path, videos: Sequence[Path], views: Iterable[Path]) -> C
         action_of |= zip(view.names.flat, view.labels.flat, strict=True)
     ids = [_clip_id(path.stem) for path in videos]
     if len(set(ids)) < len(ids):
-        raise InputError(f"{folder}: the clips are here twice (as mp4 and avi?); keep one copy")
+        cause = "the clips are here twice (as mp4 and avi?)"
+        raise InputError(f"{folder}: {cause}; keep one copy, or name one with --clips")
     return Collection.from_items(map(Item, videos), map(action_of.get, ids), name=str(folder))
 
 

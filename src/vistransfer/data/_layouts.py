@@ -53,8 +53,11 @@ def read_kth(listing: Path, videos: Sequence[Path]) -> Collection:
 def _read_spans(listing: Path) -> dict[str, list[tuple[float, float | None]]]:
     spans: dict[str, list[tuple[float, float | None]]] = {}
     for number, (name, *words) in read_words(listing):
-        # The file opens with prose, and marks one video as missing.
-        if not _KTH_NAME.fullmatch(name) or words == ["*missing*"]:
+        if not _KTH_NAME.fullmatch(name):
+            if spans and re.fullmatch(r"\d+-\d+", [name, *words][-1]):
+                raise InputError(f"{listing}, row {number}: these frames follow no video's name")
+            continue  # the file may open with prose
+        if words == ["*missing*"]:
             continue
         text = " ".join(words).lower()
         ranges = [(int(a), int(b)) for a, b in re.findall(r"(\d+) ?- ?(\d+)", text)]

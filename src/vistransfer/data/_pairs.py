@@ -60,7 +60,7 @@ class PairList:
         """These pairs over their `embedded` clips, less those whose clips could not be read."""
         row_of = {name: row for row, name in enumerate(embedded.ids)}
         index = np.array([row_of.get(name, -1) for name in self.clips.ids])[self.index]
-        return replace(self, clips=embedded, index=index).take((index >= 0).all(axis=1))
+        return replace(self, clips=embedded, index=index).take(index.min(axis=1) >= 0)
 
 
 def is_pair_table(path: StrPath) -> bool:

@@ -1,8 +1,12 @@
+from ._cross_view import cross_view as cross_view
 from ._curves import HeldOutScore as HeldOutScore
 from ._curves import LearningCurves as LearningCurves
 from ._curves import TransferBenefit as TransferBenefit
 from ._curves import learning_curves as learning_curves
 from ._curves import nested_subsets as nested_subsets
+from ._detection import cross_dataset_detection as cross_dataset_detection
+from ._domain_pairs import domain_pairs as domain_pairs
+from ._features_or_classifiers import features_or_classifiers as features_or_classifiers
 from ._findings import Findings as Findings
 from ._new_classes import few_shot as few_shot
 from ._new_classes import zero_shot as zero_shot

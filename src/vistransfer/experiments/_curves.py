@@ -24,6 +24,8 @@ from vistransfer.selection._gain import Gain
 class TransferBenefit:
     """A learning curve less its baseline's. Intervals are 95%, from the paired differences.
 
+    They cover the choice of training subsets, and not that of the test set.
+
     Attributes
     ----------
     start : Gain

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def measure_target(target: Target, encoder: Encoder | None, settings: Settings) 
         return Measured({name: once.repeat(len(target.tested), axis=0)}, target.same, target.splits)
 
     media = replace(clips, X=None, fingerprint=None)
-    where = {"jobs": runner.jobs, "executor": runner.executor}
+    where: dict[str, Any] = {"jobs": runner.jobs, "executor": runner.executor}
 
     def embedded(channel: Encoder, train: Array) -> Collection:
         known = media.take(np.unique(index[train]))

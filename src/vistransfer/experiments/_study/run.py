@@ -1,22 +1,19 @@
-"""Reading a study's inputs, running its parts and putting its report together."""
+"""Reading the studies' inputs, and running those that are asked for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from vistransfer._typing import StrPath
 from vistransfer._validation import check_choice, check_number
 from vistransfer.data import AttributeTable, Collection, _aslan, read_attributes, read_collection
 from vistransfer.data._inputs import Input
 from vistransfer.encoders import Encoder
-from vistransfer.encoders._registry import fingerprint_in_words
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._findings import Findings
 from vistransfer.experiments._runner import Runner
-from vistransfer.experiments._study import baselines, curves, tables
+from vistransfer.experiments._study import baselines, curves, sections, tables
 from vistransfer.experiments._study.source import (
     attributes_of,
     check_excluded,
@@ -24,8 +21,7 @@ from vistransfer.experiments._study.source import (
     unseen_classes,
 )
 from vistransfer.experiments._study.target import Pairs, Target, aslan_view, read_target
-from vistransfer.experiments._study.trials import Method, Settings, Trials
-from vistransfer.report.semantics import plot_correlations, plot_hierarchy
+from vistransfer.experiments._study.trials import Settings, Trials
 from vistransfer.tasks._encoding import Encoding
 
 _ONE_SOURCE = {
@@ -113,7 +109,7 @@ def transfer_metric_study(
             jobs=settings.runner.jobs,
         )
         trials = Trials(pairs.with_clips(embedded), pool(kept, table), table, settings)
-        _describe(findings, title, trials, kept, encoding)
+        sections.describe_source(findings, title, trials, kept, encoding)
         return trials, encoding
 
     trials = encoding = None
@@ -142,7 +138,9 @@ def transfer_metric_study(
             )
         claims["full-scale"] = tables.full_scale(findings, trials, measured.scores(settings.runner))
 
-    _conclude(findings, [{"study": name, **asdict(c)} for name in claims for c in claims[name]])
+    sections.list_claims(
+        findings, [{"study": name, **asdict(c)} for name in claims for c in claims[name]]
+    )
     return findings
 
 
@@ -153,9 +151,11 @@ def _check(
     percents: Sequence[float],
     n_repeats: int,
 ) -> None:
-    for name in studies or [""]:
+    if not len(studies) or not len(percents):
+        raise InputError("studies and percents must not be empty")
+    for name in studies:
         check_choice("a study", name, STUDIES)
-    for share in percents or [None]:
+    for share in percents:
         check_number("a percentage of the pairs", share, 0, 100, positive=True)
     check_number("n_repeats", n_repeats, 1, integer=True)
     if isinstance(sources, str | Path | Collection):
@@ -173,57 +173,3 @@ def _published_descriptors(target: Pairs | Input) -> list[Path]:
         return [path]
     folder = path.parent if path.name.lower() == _aslan.VIEW2_FILE else path
     return _aslan.find_files(folder, _aslan.is_descriptor_file) if folder.is_dir() else []
-
-
-def _describe(
-    findings: Findings, title: str, trials: Trials, sources: list[Collection], encoding: Encoding
-) -> None:
-    pairs, stem = trials.target.pairs, title.replace(" ", "-")
-    classes = sorted({label for source in sources for label in source.labels})
-    findings.summary[stem] = {"classes": classes, "encoder": encoding.fingerprint}
-    findings.add_heading(f"The {title}: {sum(map(len, sources))} clips of {len(classes)} classes")
-    findings.add_text(
-        f"From {' and '.join(source.name for source in sources)}: {', '.join(classes)}. "
-        f"The target, {pairs.clips.name}, has {len(pairs):,} pairs, and is tested on "
-        f"{len(trials.target.tested)} folds. Vectors: {fingerprint_in_words(encoding.fingerprint)}."
-    )
-    if trials.table is None:
-        findings.add_text("With no attributes, there is no attribute space and no hierarchy.")
-        return
-    tree = trials.spaces(Method("hierarchy"))[0].tree_
-    space = trials.spaces(Method("attribute"))[0]
-    names = [trials.table.attributes[column] for column in space.concepts_]
-    correlations = np.atleast_2d(np.corrcoef(space.transform(trials.source.X).T))
-    findings.add_csv(
-        f"{stem}-attribute-correlations",
-        (
-            {"a": names[i], "b": names[j], "r": r}
-            for (i, j), r in np.ndenumerate(correlations)
-            if i < j
-        ),
-    )
-    findings.add_plots(
-        {
-            f"{stem}-hierarchy": ("The class hierarchy, from the attributes", plot_hierarchy(tree)),
-            f"{stem}-attribute-correlations": (
-                "Correlations of the attribute scores on the source, which whitening removes",
-                plot_correlations(correlations, names),
-            ),
-        }
-    )
-
-
-def _conclude(findings: Findings, claims: list[dict[str, str]]) -> None:
-    findings.summary["claims"] = claims
-    findings.add_csv("claims", claims)
-    findings.add_heading("The paper's claims")
-    findings.add_text(
-        "Each difference is in points of accuracy, ± half its 95% interval over the folds (over "
-        "the repeats, if there is one fold). A verdict follows the means, and is within noise "
-        "unless the intervals settle it. The intervals of the curves above cover only the choice "
-        "of training subsets, so they are narrower."
-    )
-    findings.add_table(["claim", "here"], ([row["claim"], row["verdict"]] for row in claims))
-    for row in claims:
-        if row["evidence"]:
-            findings.add_text(f"{row['claim']}: {row['evidence']}.")

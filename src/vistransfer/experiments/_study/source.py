@@ -24,9 +24,7 @@ def unseen_classes(source: Collection, target: Collection, exclude: Iterable[str
     source = source.take(source.is_labelled)
     keys = np.array([class_key(label) for label in source.labels])
     wanted = ~np.isin(keys, [class_key(name) for name in exclude])
-    # Two data sets that number their classes do not mean the same by a number.
-    named = {class_key(label) for label in target.labels if label and not label.isdecimal()}
-    shared = np.isin(keys, list(named))
+    shared = np.isin(keys, list(_target_classes(source, target)))
     if names := sorted(set(source.labels[wanted & shared])):
         message = f"{source.name}: left out, as classes of the target: {', '.join(names)}"
         warnings.warn(message, VistransferWarning, stacklevel=2)
@@ -62,8 +60,20 @@ def pool(sources: Sequence[Collection], table: AttributeTable | None) -> SourceD
         y=np.concatenate(_labels(sources)),
         groups=np.array([g and f"{k} {g}" for k, s in numbered for g in s.groups], dtype=object),
         domain=np.repeat(np.arange(len(sources)), [len(source) for source in sources]),
-        attributes=table and dict(zip(table.classes, table.values, strict=True)),
+        attributes=dict(zip(table.classes, table.values, strict=True)) if table else None,
     )
+
+
+def _target_classes(source: Collection, target: Collection) -> set[str]:
+    """What can be told of them: a list of pairs names no classes, but its clips may."""
+    names = set(target.labels) - {None} or {item.path.parent.name for item in target.items or ()}
+    # Two data sets that number their classes do not mean the same by a number.
+    names = {name for name in names if not name.isdecimal()}
+    clips = {(item.path.resolve(), item.fragment) for item in target.items or ()}
+    for item, label in zip(source.items or (), source.labels, strict=False):
+        if (item.path.resolve(), item.fragment) in clips:
+            names.add(label)
+    return set(map(class_key, names))
 
 
 def _labels(sources: Sequence[Collection]) -> list[Array]:

@@ -66,9 +66,9 @@ def read_target(
         for name in (_aslan.TRAIN_FILE, _aslan.TEST_FILE, _aslan.VIEW2_FILE)
     )
     if view2 and (full_scale or not (train and held)):
-        target, clips = view2, clips or target  # type: ignore[assignment]
+        target, clips = view2, clips or target
     elif train and held:
-        target, clips, test = train, clips or target, held  # type: ignore[assignment]
+        target, clips, test = train, clips or target, held
 
     if isinstance(target, PairList) or (isinstance(target, str | Path) and is_pair_table(target)):
         pairs = _read(target, clips)

@@ -99,7 +99,8 @@ class Trials:
         """The distinct splits, since all repeats share the full set, and where each belongs."""
         splits, percents = self.target.splits, np.array(self.settings.percents)
         distinct: dict[tuple[int, bytes], int] = {}
-        tasks, position = [], np.empty((len(splits), self.settings.n_repeats, len(percents)), int)
+        tasks: list[tuple[Array, Array]] = []
+        position = np.empty((len(splits), self.settings.n_repeats, len(percents)), int)
         for fold, repeat in np.ndindex(position.shape[:2]):
             train, test = splits[fold]
             counts = np.maximum(np.round(percents / 100 * len(train)).astype(int), 2)
