@@ -15,7 +15,7 @@ from vistransfer.classifier._base import (
     labelled_rows,
     one_against_rest,
 )
-from vistransfer.classifier._machine import DEFAULT_COST, KernelRows, MachineClassifier
+from vistransfer.classifier._machine import DEFAULT_COST, KernelRows, MachineClassifier, Machines
 from vistransfer.solvers.kernels import nearest_rows
 
 
@@ -68,6 +68,14 @@ class SVM(MachineClassifier):
         signs = one_against_rest(codes, len(self.classes_))
         self._keep(rows, rows.solve(signs, rows.cost(self.C) * weights, tol=self.tol))
         return self
+
+
+def as_svm(rows: KernelRows, machines: Machines, classes: Array) -> SVM:
+    """Machines that another method found, as a fitted `SVM` for it to keep."""
+    svm = SVM(kernel="linear" if rows.linear else "gaussian")
+    svm.classes_, svm.n_features_in_ = classes, rows.X.shape[1]
+    svm._keep(rows, machines)
+    return svm
 
 
 class LogisticClassifier(ScoreClassifier):

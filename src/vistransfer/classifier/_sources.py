@@ -7,9 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.utils.validation import validate_data
 
+from vistransfer._domains import UNLABELLED, canonical_order
 from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.classifier._base import check_classes, check_labels
 from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.solvers.kernels import median_squared_distance
+from vistransfer.solvers.mmd import mmd
 
 
 class SourceModelMixin:
@@ -43,6 +50,11 @@ def own_scores(model: Any, X: Array) -> Array:
     return scores[:, 1:] if scores.shape[1] == 2 else scores
 
 
+def score_owners(models: Sequence[Any], X: Array) -> Array:
+    """The model that each column belongs to, when all their `own_scores` stand side by side."""
+    return np.repeat(np.arange(len(models)), [own_scores(m, X[:1]).shape[1] for m in models])
+
+
 def same_classes(known: ArrayLike, classes: Array) -> Array:
     """The 0/1 matrix that says which of `known` (rows) is which of `classes` (columns)."""
     return np.equal.outer(np.asarray(known).astype(object), classes.astype(object)).astype(float)
@@ -73,6 +85,20 @@ def matched_weights(model: Any, classes: Array, n_features: int, method: str) ->
     return class_match(model, classes).T @ model.coef_
 
 
+def target_rows(estimator: Any, X: ArrayLike, y: ArrayLike | None) -> tuple[Array, Array]:
+    """Validate a target that need have no labels, and set `classes_` to its and the sources'.
+
+    Returns the rows in canonical order, and their indices into `classes_` or UNLABELLED.
+    """
+    rows = validate_data(estimator, X, dtype=np.float64)
+    own, codes = check_labels(estimator, np.full(len(rows), None) if y is None else y, len(rows))
+    estimator.classes_ = check_classes(estimator, all_classes(estimator.sources_, own))
+    labelled = codes != UNLABELLED
+    codes[labelled] = same_classes(own, estimator.classes_).argmax(axis=1)[codes[labelled]]
+    order = canonical_order(rows, codes)
+    return rows[order], codes[order]
+
+
 def warn_of_strangers(models: Sequence[Any], classes: Array) -> None:
     """Say which sources can give nothing, since classes are matched by name."""
     for index, model in enumerate(models):
@@ -88,6 +114,34 @@ def all_classes(models: Sequence[Any], *others: Array) -> Array:
     if len({isinstance(label, str) for label in labels}) > 1:
         raise InputError(f"the classes mix text and numbers: {sorted(labels, key=str)}")
     return np.array(sorted(labels))
+
+
+def who_knows(models: Sequence[Any], classes: Array) -> Array:
+    """Which models have a score for each binary problem, of shape (n_sources, n_problems)."""
+    return np.array([class_match(model, classes).any(axis=0) for model in models])
+
+
+def split_features(X: Array, source_features: int | None) -> tuple[Array, Array]:
+    """The columns that the sources score, and the target's own. None means all, for both."""
+    if source_features is None:
+        return X, X
+    check_number("source_features", source_features, 1, X.shape[1] - 1, integer=True)
+    return X[:, :source_features], X[:, source_features:]
+
+
+def mmd_weights(
+    n_sources: int, source_rows: Sequence[ArrayLike] | None, X: Array, beta: float | None
+) -> Array:
+    """Weights proportional to ``exp(-beta * MMD^2)`` from X; equal ones without `source_rows`."""
+    if beta is not None:
+        check_number("beta", beta)
+    if source_rows is None:
+        return np.full(n_sources, 1 / n_sources)
+    if len(source_rows) != n_sources:
+        raise InputError(f"there are {n_sources} sources but {len(source_rows)} source_rows")
+    bandwidth = median_squared_distance(X)
+    distances = np.array([mmd(rows, X, bandwidth=bandwidth) for rows in source_rows])
+    return softmax(-distances * (1 / (np.median(distances) or 1) if beta is None else beta))
 
 
 def shares(amounts: Array) -> Array:

@@ -111,6 +111,14 @@ def solve_kernel_svr(
     return RegressionSolution(beta[:n] + beta[n:], bias, converged)
 
 
+def solve_simplex_qp(Q: Array, linear: Array, *, tol: float = 1e-6) -> tuple[Array, bool]:
+    """Minimise ``g'Qg / 2 - linear'g`` over the simplex by SMO, and say whether it converged."""
+    n = len(Q)
+    g = (np.arange(n) == linear.argmax()).astype(np.float64)
+    Q, linear = (np.ascontiguousarray(array, dtype=np.float64) for array in (Q, linear))
+    return g, smo(Q, np.arange(n), linear, np.zeros(n), np.ones(n), g, tol, MAX_STEPS)[1]
+
+
 def _prepare(
     n: int, signs: ArrayLike, cost: ArrayLike, offset: ArrayLike | None, alpha: Array | None
 ) -> tuple[Array, Array, Array, Array]:

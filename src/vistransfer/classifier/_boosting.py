@@ -1,0 +1,203 @@
+"""Transfer by boosting: TrAdaBoost and its two forms for several sources."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vistransfer._domains import check_domains
+from vistransfer._typing import Array
+from vistransfer._validation import check_choice, check_number
+from vistransfer.classifier._base import (
+    MARGIN_SHARPNESS,
+    ScoreClassifier,
+    check_classes,
+    one_against_rest,
+)
+from vistransfer.classifier._sources import shares
+from vistransfer.classifier._weak import Member, WeakLearner, adaboost, mistakes, odds
+
+
+class _Boosting(ScoreClassifier):
+    _sharpness = MARGIN_SHARPNESS
+
+    def __init__(
+        self,
+        *,
+        learner: str = "svm",
+        n_rounds: int = 50,
+        C: float | None = None,
+        voting: str = "soft",
+        target: str = "target",
+    ) -> None:
+        self.learner = learner
+        self.n_rounds = n_rounds
+        self.C = C
+        self.voting = voting
+        self.target = target
+
+    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+        """Fit to the labelled rows of all domains. An unlabelled row has None or NaN."""
+        check_number("n_rounds", self.n_rounds, 1, integer=True)
+        check_choice("voting", self.voting, ("soft", "hard"))
+        data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
+        self.classes_ = check_classes(self, data.classes)
+        learner = WeakLearner(data.X, self.learner, self.C)
+        sources = (np.array(data.source_names)[:, None] == data.domain) & data.is_labelled
+        target = data.is_target & data.is_labelled
+        problems = one_against_rest(data.codes, len(self.classes_)).T
+        ensembles, row_weights = zip(
+            *(self._boost(learner, signs, sources, target) for signs in problems), strict=True
+        )
+        members = [member for ensemble in ensembles for member in ensemble]
+        self.planes_, self.biases_, self.votes_, origins = map(np.array, zip(*members, strict=True))
+        self.problems_ = np.repeat(np.arange(len(problems)), [len(e) for e in ensembles])
+        self.sample_weights_ = data.in_input_order(np.column_stack(row_weights))
+        self.source_weights_ = shares(self._drawn(sources, np.sum(row_weights, axis=0), origins))
+        return self
+
+    def _boost(
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+    ) -> tuple[list[Member], Array]:
+        """One binary problem's members, and its rows' last weights."""
+        raise NotImplementedError
+
+    def _drawn(self, sources: Array, row_weights: Array, origins: Array) -> Array:
+        return (origins == np.arange(len(sources))[:, None]) @ self._vote_shares().sum(axis=1)
+
+    def _vote_shares(self) -> Array:
+        votes = (self.problems_[:, None] == np.unique(self.problems_)) * self.votes_[:, None]
+        return votes / votes.sum(axis=0)
+
+    def _scores(self, X: Array) -> Array:
+        scores = X @ self.planes_.T + self.biases_
+        if self.voting == "hard" or self.learner == "stump":
+            scores = np.where(scores >= 0, 1.0, -1.0)
+        return scores @ self._vote_shares()
+
+
+class TrAdaBoost(_Boosting):
+    """Boosting for transfer (Dai, Yang, Xue and Yu, ICML 2007), each class against the rest.
+
+    Each round fits a weak learner to all labelled rows and measures its error on the target's.
+    Wrong target rows gain weight as in AdaBoost, and wrong source rows lose it, by the factor
+    ``1 / (1 + sqrt(2 ln(n_source) / n_rounds))``. The second half of the rounds vote.
+
+    Parameters
+    ----------
+    learner : {"svm", "stump"}, default="svm"
+        A linear SVM, or a threshold on one feature.
+    n_rounds : int, default=50
+    C : float, default=None
+        The SVM's cost. None is 1, scaled as in `SVM`.
+    voting : {"soft", "hard"}, default="soft"
+        "hard" averages the members' signs, as published; with several classes these often tie.
+        "soft" averages an SVM's scores instead.
+    target : str, default="target"
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    sample_weights_ : ndarray of shape (n_rows, n_problems)
+        Each row's last weight, in the order given to `fit`.
+    source_weights_ : ndarray of shape (n_sources,)
+        Each source's share of those weights, in the order of their names.
+    planes_ : ndarray of shape (n_members, n_features)
+        A member is the sign of ``plane @ x + bias``.
+    biases_, votes_, problems_ : ndarray of shape (n_members,)
+        Each member's bias and vote, and the binary problem that it belongs to.
+    """
+
+    _pools_sources: ClassVar[bool] = True
+
+    def _boost(
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+    ) -> tuple[list[Member], Array]:
+        source = sources.any(axis=0)
+        offers = [source] if self._pools_sources else list(sources)
+        discount = 1 / (1 + np.sqrt(2 * np.log(source.sum()) / self.n_rounds))
+        weights, members = (source | target) / np.sum(source | target), []
+        for _ in range(self.n_rounds):
+            on_target = weights[target] / weights[target].sum()
+            fits = []
+            for index, offer in enumerate(offers):
+                if offer.any():
+                    member, scores = learner.fit(signs, weights * (offer | target), index)
+                    wrong = mistakes(scores, signs)
+                    # Strong learners all reach zero error on a few rows; margins then decide.
+                    margin = on_target @ np.tanh(signs * scores)[target]
+                    fits.append((on_target @ wrong[target], -margin, index, member, wrong))
+            error, _, index, member, wrong = min(fits)
+            if error >= 0.5 - 1e-9:
+                members = members or [member._replace(source=index)]
+                break
+            members.append(member._replace(vote=np.log(odds(error)) / 2, source=index))
+            weights = weights * np.where(wrong, np.where(target, odds(error), discount), 1)
+            weights /= weights.sum()
+        first = (len(members) - 1) // 2 if self._pools_sources else 0
+        return members[first:], weights
+
+    def _drawn(self, sources: Array, row_weights: Array, origins: Array) -> Array:
+        if self._pools_sources:
+            return sources @ row_weights
+        return super()._drawn(sources, row_weights, origins)
+
+
+class MultiSourceTrAdaBoost(TrAdaBoost):
+    """TrAdaBoost that picks a source in each round (Yao and Doretto, CVPR 2010).
+
+    Each round fits one weak learner to each source together with the target, and keeps the one
+    with the lowest target error. All rounds vote. The options and attributes are those of
+    `TrAdaBoost`, except that `source_weights_` is each source's share of the votes.
+    """
+
+    _pools_sources = False
+
+
+class TaskTrAdaBoost(_Boosting):
+    """Boosting over the sources' weak classifiers (Yao and Doretto, CVPR 2010).
+
+    AdaBoost on each source fills a pool. AdaBoost on the target then trains nothing: each round
+    takes the pool's member with the lowest weighted error, negated if that is better. A class
+    that no source has gets its pool from all rows, and one that the target has no label for
+    keeps the sources' votes. The options and attributes are those of `TrAdaBoost`, except that
+    `source_weights_` is each source's share of the votes.
+    """
+
+    def _boost(
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+    ) -> tuple[list[Member], Array]:
+        def has_both_sides(rows: Array) -> bool:
+            return len(np.unique(signs[rows])) == 2
+
+        teachers = {index: rows for index, rows in enumerate(sources) if has_both_sides(rows)}
+        everything = target | sources.any(axis=0)
+        pool = [
+            member._replace(source=index)
+            for index, rows in (teachers or {-1: everything}).items()
+            for member in adaboost(learner, signs, rows, self.n_rounds)
+        ] or [Member(np.zeros(learner.X.shape[1]), -1.0, source=-1)]
+        weights = target / target.sum()
+        if not has_both_sides(target):
+            return pool, weights
+        X, labels, members = learner.X[target], signs[target], []
+        wrong = mistakes(np.array([X @ member.weights + member.bias for member in pool]), labels)
+        unused = np.ones(len(pool), dtype=bool)
+        for _ in range(min(self.n_rounds, len(pool))):
+            errors = wrong @ weights[target]
+            best = int(np.argmax(np.round(np.abs(errors - 0.5), 12) - ~unused))
+            polarity = 1.0 if errors[best] <= 0.5 else -1.0
+            missed = wrong[best] == (polarity > 0)
+            error = weights[target] @ missed
+            if error >= 0.5 - 1e-9:
+                break
+            plane, bias, _, source = pool[best]
+            members.append(
+                Member(polarity * plane, polarity * bias, np.log(odds(error)) / 2, source)
+            )
+            if error == 0:
+                break
+            unused[best] = False
+            weights[target] *= np.where(missed, odds(error), 1)
+            weights /= weights.sum()
+        return members or pool, weights
