@@ -12,11 +12,11 @@ from vistransfer._domains import UNLABELLED, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import ScoreClassifier, check_classes
-from vistransfer.encoders._classical.coding import Mixture
 from vistransfer.exceptions import InputError
 from vistransfer.representation._base import centre_in_place, leading_axes
 from vistransfer.solvers.boxes import best_boxes
 from vistransfer.solvers.kernels import row_blocks, sample_rows
+from vistransfer.solvers.mixture import Mixture
 
 _ROWS_PER_GAUSSIAN = 50
 _BACKGROUND_ROWS = 50_000
