@@ -33,11 +33,11 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Probabilities in the order of `classes_`: a softmax of the scores, at a fixed slope."""
-        return softmax(self._sharpness * _by_class(self.decision_function(X)), axis=1)
+        return softmax(self._sharpness * by_class(self.decision_function(X)), axis=1)
 
     def predict(self, X: ArrayLike) -> Array:
         """The class with the highest score."""
-        best = _by_class(self.decision_function(X)).argmax(axis=1)
+        best = by_class(self.decision_function(X)).argmax(axis=1)
         return self.classes_[best]
 
 
@@ -48,7 +48,8 @@ def as_decision(scores: Array) -> Array:
     return scores[:, 0] if scores.shape[1] == 1 else scores
 
 
-def _by_class(decision: Array) -> Array:
+def by_class(decision: Array) -> Array:
+    """A decision function as one column a class."""
     return decision if decision.ndim == 2 else np.column_stack([np.zeros_like(decision), decision])
 
 

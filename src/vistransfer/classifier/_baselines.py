@@ -11,10 +11,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from vistransfer._domains import check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, check_classes
+from vistransfer.classifier._base import (
+    MARGIN_SHARPNESS,
+    ScoreClassifier,
+    as_decision,
+    by_class,
+    check_classes,
+)
 from vistransfer.classifier._plain import SVM, LogisticClassifier
-from vistransfer.classifier._sources import matched_scores, same_classes
+from vistransfer.classifier._sources import matched_scores, who_knows
 
+_SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.0, 1.0)
 _OPTIONS = """
 
     Parameters
@@ -99,7 +106,9 @@ class MixSVM(ScoreClassifier):
 
     Parameters
     ----------
-    source_share : float, default=0.5
+    source_share : float, default=None
+        None picks from 0, 0.1, ..., 1 by cross-validation on the target's labels. Ties go towards
+        0.5, as does a target with a class of one example.
     kernel, C, bandwidth
         As in `SVM`.
     target : str, default="target"
@@ -109,6 +118,7 @@ class MixSVM(ScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
     estimators_ : list of SVM
         The source's and the target's.
+    source_share_ : float
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -116,7 +126,7 @@ class MixSVM(ScoreClassifier):
     def __init__(
         self,
         *,
-        source_share: float = 0.5,
+        source_share: float | None = None,
         kernel: str = "linear",
         C: float | None = None,
         bandwidth: float | None = None,
@@ -130,7 +140,8 @@ class MixSVM(ScoreClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
         """Fit to the rows of all domains. An unlabelled row has None or NaN."""
-        check_number("source_share", self.source_share, 0, 1)
+        if self.source_share is not None:
+            check_number("source_share", self.source_share, 0, 1)
         data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
         labels = np.where(data.is_labelled, data.classes.astype(object)[data.codes], None)
         svm = SVM(kernel=self.kernel, C=self.C, bandwidth=self.bandwidth)
@@ -138,14 +149,34 @@ class MixSVM(ScoreClassifier):
             clone(svm).fit(data.X, np.where(side, labels, None))
             for side in (~data.is_target, data.is_target)
         ]
-        self.classes_ = data.classes
+        self.classes_, self.source_share_ = data.classes, self.source_share
+        if self.source_share is None:
+            known = data.is_target & data.is_labelled
+            self.source_share_ = self._best_share(svm, data.X[known], labels[known])
         return self
+
+    def _best_share(self, svm: SVM, X: Array, labels: Array) -> float:
+        n_folds = min(np.unique(labels, return_counts=True)[1].min(), 5)
+        if n_folds < 2:
+            return 0.5
+        source = matched_scores(self.estimators_[:1], X, self.classes_)[0]
+        target = np.empty(source.shape)
+        # The rows are sorted by class, so taking them in turn stratifies the folds.
+        for held_out in np.arange(len(X)) % n_folds == np.arange(n_folds)[:, None]:
+            model = clone(svm).fit(X[~held_out], labels[~held_out])
+            target[held_out] = matched_scores([model], X[held_out], self.classes_)[0]
+
+        def hits(share: float) -> int:
+            decision = as_decision(self._mix(source, target, share))
+            return int(np.sum(self.classes_[by_class(decision).argmax(axis=1)] == labels))
+
+        return max(_SHARES, key=hits)
+
+    def _mix(self, source: Array, target: Array, share: Any) -> Array:
+        in_source, in_target = who_knows(self.estimators_, self.classes_)
+        share = np.where(in_source & in_target, share, in_source)
+        return share * source + (1 - share) * target
 
     def _scores(self, X: Array) -> Array:
         source, target = matched_scores(self.estimators_, X, self.classes_)
-        in_source, in_target = (
-            same_classes(svm.classes_, self.classes_).any(axis=0)[: source.shape[1]]
-            for svm in self.estimators_
-        )
-        share = np.where(in_source & in_target, self.source_share, in_source)
-        return share * source + (1 - share) * target
+        return self._mix(source, target, self.source_share_)
