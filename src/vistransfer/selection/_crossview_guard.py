@@ -31,7 +31,8 @@ class CrossViewGuard(ViewFusion):
     "auto" tries linear and kernel CCA from each source view, a classifier of the target alone,
     and, where the widths agree, the source's own classifier and the pooled one. It validates them
     on held-out target rows; a row without a label takes that of its partner in the source view.
-    Their blend replaces the best baseline only if it gains more than one standard error.
+    They are blended with the weights of least log loss, which drops the useless ones. The best
+    baseline is used alone if it beats that blend by more than one standard error.
 
     If some of the source's classes are in no correspondence, validation holds out whole classes
     too, and learns from them how far to raise the scores of such classes, so that they are
@@ -55,7 +56,7 @@ class CrossViewGuard(ViewFusion):
     gain_ : (float, float, float) or None
         The validated gain over the baseline and its 95% interval; None without validation.
     scores_ : dict of str to float
-        Each candidate's validated accuracy.
+        Each candidate's validated accuracy. A name ending in "raised" favours the unpaired classes.
     source_weights_ : dict of str to float
         Each source view's share of what was drawn from the sources.
     notes_ : list of str
@@ -162,9 +163,11 @@ class CrossViewGuard(ViewFusion):
         self.baseline_ = max(baselines, key=self.scores_.__getitem__)
         members, everything = names == self.baseline_, np.ones(len(names), dtype=bool)
         chosen, blended = trial.is_right_blended(members), trial.is_right_blended(everything)
-        self.scores_["blend"] = float(np.average(blended, weights=trial.importance))
+        raised = ", raised" if trial.unseen.any() else ""
+        for name, hits in ((self.baseline_ + raised, chosen), ("blend" + raised, blended)):
+            self.scores_.setdefault(name, float(np.average(hits, weights=trial.importance)))
         step = paired_gain(blended - chosen, trial.row, trial.importance)
-        if step.mean > (step.high - step.low) / 4:
+        if step.mean >= -(step.high - step.low) / 4:
             members, chosen = everything, blended
         clusters = trial.codes if trial.unseen.any() else trial.row
         gain = paired_gain(chosen - right[self.baseline_], clusters, trial.importance)
