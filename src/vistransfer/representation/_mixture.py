@@ -19,7 +19,7 @@ from vistransfer.solvers.kernels import row_blocks, sample_rows
 from vistransfer.solvers.mixture import Mixture
 
 _ROWS_PER_GAUSSIAN = 50
-_BACKGROUND_ROWS = 50_000
+_BACKGROUND_ROWS = 30_000
 _MAX_TIME_STEPS = 200_000
 
 
@@ -67,8 +67,8 @@ class MixturePrior(ScoreClassifier):
         0 moves the mixtures with the background and no further.
     adapt_background : bool, default=True
         False, with no rounds, is the source's detector.
-    confident : float, default=0.25
-        The share of each action's detections that it adapts to.
+    confident : float, default=0.7
+        An action adapts to the detections that reach this share of its best one's score.
     threshold : float, default=0.3
         What a point must score to help a box, in standard deviations above the target's mean.
     grid : int, default=4
@@ -98,7 +98,7 @@ class MixturePrior(ScoreClassifier):
         relevance: float = 16.0,
         n_rounds: int = 3,
         adapt_background: bool = True,
-        confident: float = 0.25,
+        confident: float = 0.7,
         threshold: float = 0.3,
         grid: int = 4,
         time_step: float = 5.0,
@@ -194,13 +194,16 @@ class MixturePrior(ScoreClassifier):
         precision = self.deviations_**-2.0
         constants = np.log(self.weights_) - np.log(self.deviations_).sum(axis=1)
         constants = constants - (means**2 * precision).sum(axis=2) / 2
+        # Each log-density is linear in (1, x), less a term in x^2 that all the mixtures share.
+        linear = np.dstack([constants, means * precision]).astype(np.float32)
         likelihoods = np.empty((len(rows), len(means)))
-        for block in row_blocks(len(rows), 16 * len(precision)):  # small enough for the cache
-            shared = rows[block] ** 2 @ precision.T / 2
+        for block in row_blocks(len(rows), 32 * len(precision)):  # small enough for the cache
+            columns = np.vstack([np.ones(len(rows[block])), rows[block].T], dtype=np.float32)
+            shared = (precision / 2).astype(np.float32) @ columns[1:] ** 2
             for model in range(len(means)):
-                terms = rows[block] @ (means[model] * precision).T - shared + constants[model]
-                peak = terms.max(axis=1)
-                total = np.exp(np.maximum(terms - peak[:, None], -40)).sum(axis=1)
+                terms = linear[model] @ columns - shared
+                terms -= (peak := terms.max(axis=0))
+                total = np.exp(np.maximum(terms, -40, out=terms), out=terms).sum(axis=0)
                 likelihoods[block, model] = peak + np.log(total)
         return likelihoods[:, 1:] - likelihoods[:, :1]
 
@@ -225,12 +228,14 @@ class MixturePrior(ScoreClassifier):
         chosen = np.zeros(ratios.T.shape, dtype=bool)
         for code, scores in enumerate((ratios - self.thresholds_).T):
             if points is None:
-                rows = np.flatnonzero(ratios.argmax(axis=1) == code)
-                chosen[code, rows[np.argsort(-scores[rows])][: int(self.confident * len(rows))]] = 1
+                is_sure = scores >= self.confident * scores.max()
+                chosen[code] = is_sure & (ratios.argmax(axis=1) == code)
                 continue
-            boxes = list(self._boxes(code, scores, points))
             centres = (self._cells(points) + 0.5) * (self.time_step, 1 / self.grid, 1 / self.grid)
-            for box in boxes[: int(np.ceil(self.confident * len(boxes)))]:
+            bar = 0.0
+            for box in self._boxes(code, scores, points):
+                if box.score < (bar := bar or self.confident * box.score):
+                    break
                 low, high = (box.start, box.top, box.left), (box.end, box.bottom, box.right)
                 chosen[code] |= ((low < centres) & (centres < high)).all(axis=1)
         return chosen

@@ -1,0 +1,153 @@
+"""Transferring features against transferring classifiers: table VI of Shao, Zhu and Li."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from vistransfer._domains import stack_domains
+from vistransfer._typing import Array
+from vistransfer._validation import check_number
+from vistransfer.classifier import SVM, AdaptiveSVM
+from vistransfer.data._inputs import Input
+from vistransfer.encoders import Encoder
+from vistransfer.exceptions import InputError
+from vistransfer.experiments._curves import LearningCurves
+from vistransfer.experiments._domain_pairs import embed_alike
+from vistransfer.experiments._episodes import draw_episode, group_codes
+from vistransfer.experiments._findings import Findings, percent
+from vistransfer.experiments._runner import Runner
+from vistransfer.representation import DCDDL, KSVD, DomainPipeline, FeatureReplication
+from vistransfer.solvers.linalg import unit_rows
+from vistransfer.tasks._class_map import ClassMap, read_class_map, taught_classes
+
+_BASELINE = "SVM, target"
+
+
+def features_or_classifiers(
+    target: Input,
+    source: Input,
+    *,
+    class_map: ClassMap | None = None,
+    shots: Sequence[int] = (1, 3, 5, 10),
+    n_repeats: int = 10,
+    encoder: Encoder | str | None = None,
+    random_state: int = 0,
+    runner: Runner | None = None,
+) -> Findings:
+    """Compare SVMs and K-SVD with and without the source, replication, A-SVM and DCDDL.
+
+    The task is to tell apart the classes that both collections have. Test clips are of other
+    groups than the labelled ones, and no classifier or dictionary sees them.
+
+    Parameters
+    ----------
+    target, source : INPUT
+        Labelled clips, or their vectors.
+    class_map : mapping or path, default=None
+        The target classes that a source class teaches, or a table with the columns `source` and
+        `target`. Other classes are matched by name.
+    shots : sequence of int, default=(1, 3, 5, 10)
+        Labelled target clips a class.
+    n_repeats : int, default=10
+    encoder : Encoder or str, default=None
+        The survey's is ``get_encoder("trajectories", coding="llc")``. A vocabulary is fitted on
+        the clips of both collections, without their labels.
+    random_state : int, default=0
+    runner : Runner, default=None
+    """
+    check_number("n_repeats", n_repeats, 1, integer=True)
+    for count in shots:
+        check_number("shots", count, 1, integer=True)
+    old, new = embed_alike([source, target], encoder, random_state, runner)
+    rows, labels = teaching_rows(old.labels, new.labels, class_map)
+    classes = shared_classes(labels)
+    new = new.take(np.isin(new.labels, classes))
+    X_source, X_target = (unit_rows(X.astype(np.float64)) for X in (old.vectors[rows], new.vectors))
+    trial = _Trial(X_source, labels, X_target, new.labels, group_codes(new.groups))
+    tasks = [([random_state, repeat], count) for repeat, count in product(range(n_repeats), shots)]
+    results = (runner or Runner()).map(trial, tasks)
+    curves = LearningCurves(
+        shots,
+        {name: np.reshape([r[name] for r in results], (n_repeats, -1)) for name in results[0]},
+    )
+
+    findings = Findings("Transferring features against transferring classifiers")
+    findings.add_text(
+        f"Accuracy in % with its standard error over {n_repeats} draws, by labelled target clips a "
+        f"class. The source has {len(rows)} clips, and the target {len(new)}, of the classes "
+        f"{', '.join(classes)}. The gain is over “{_BASELINE}”, with a 95% interval."
+    )
+    table = []
+    for name in curves.scores:
+        gain = curves.benefit(name, _BASELINE).mean
+        cells = map(percent, curves.mean(name), curves.standard_error(name))
+        interval = f" ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})" * (n_repeats > 1)
+        table.append(
+            [name, *cells, "" if name == _BASELINE else f"{100 * gain.mean:+.1f}{interval}"]
+        )
+    findings.add_table(["method", *map(str, shots), "mean gain"], table)
+    findings.add_csv("features-or-classifiers", curves.records())
+    figure = curves.plot(x_label="labelled target clips a class")
+    findings.add_plots({"features-or-classifiers": ("Accuracy as the labels grow.", figure)})
+    accuracy = {name: curves.mean(name).tolist() for name in curves.scores}
+    findings.summary = {"classes": classes, "shots": list(shots), "accuracy": accuracy}
+    return findings
+
+
+def teaching_rows(source: Array, target: Array, class_map: ClassMap | None) -> tuple[Array, Array]:
+    """The source rows that teach a class of the target, once for each, and those classes."""
+    own, wanted = (sorted(set(labels) - {None}) for labels in (source, target))
+    taught = taught_classes(own, wanted, read_class_map(class_map))
+    found = [
+        (row, name)
+        for row, label in enumerate(source)
+        for name in taught.get(label, [])
+        if name in wanted
+    ]
+    rows, names = np.array(found, dtype=object).reshape(-1, 2).T
+    return rows.astype(np.intp), names
+
+
+def shared_classes(taught: Array) -> list[str]:
+    """The classes among the labels from `teaching_rows`, of which there must be two."""
+    if len(classes := sorted(set(taught))) < 2:
+        raise InputError("source and target have under two classes in common; try --class-map")
+    return classes
+
+
+@dataclass(frozen=True)
+class _Trial:
+    X_source: Array
+    y_source: Array
+    X: Array
+    y: Array
+    groups: Array
+
+    def __call__(self, task: tuple[list[int], int]) -> dict[str, float]:
+        seed, shots = task
+        _, train, test = draw_episode(self.y, self.groups, len(set(self.y)), shots, None, seed)
+        own = self.X[train], self.y[train]
+        X, y, domain = stack_domains({"source": (self.X_source, self.y_source), "target": own})
+        from_source = SVM().fit(self.X_source, self.y_source)
+
+        def coded(X: Array, y: Array) -> DomainPipeline:
+            # The default, a quarter of the rows, can be fewer atoms than classes.
+            atoms = min(len(X), 10 * len(set(y)))
+            return DomainPipeline(KSVD(n_atoms=atoms), SVM()).fit(X, y)
+
+        models = {
+            _BASELINE: SVM().fit(*own),
+            "SVM, source": from_source,
+            "SVM, pooled": SVM().fit(X, y),
+            "K-SVD, target": coded(*own),
+            "K-SVD, pooled": coded(X, y),
+            "replication": DomainPipeline(FeatureReplication(), SVM()).fit(X, y, domain),
+            "A-SVM": AdaptiveSVM(sources=[from_source]).fit(*own),
+            "DCDDL": DCDDL().fit(X, y, domain),
+        }
+        return {
+            name: float(np.mean(model.predict(self.X[test]) == self.y[test]))
+            for name, model in models.items()
+        }
