@@ -48,7 +48,7 @@ def explain_attributes(
 ) -> Explanation:
     """From the probability of each attribute in each clip."""
     a, b = np.ravel(probabilities_a), np.ravel(probabilities_b)
-    return _contrast(attributes, a, b, fits=0.5, stands_out=0.2)
+    return _contrast(attributes, a, b, fits=0.5, stands_out=0.35)
 
 
 def _contrast(
@@ -59,7 +59,7 @@ def _contrast(
 
     both = np.minimum(a, b)
     only = [
-        best(2 * own - other, (own >= fits) & (other < fits) & (own - other >= stands_out))
+        best(2 * own - other, (own >= fits) & (own - other >= stands_out))
         for own, other in ((a, b), (b, a))
     ]
-    return Explanation(best(both, both >= fits), *only)
+    return Explanation(best(both, (both >= fits) & (np.abs(a - b) < stands_out)), *only)

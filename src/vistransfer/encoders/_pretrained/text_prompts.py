@@ -15,7 +15,7 @@ BANK = Path(__file__).with_name("phrases.txt")
 MAX_NAMES = 2000
 MAX_PHRASES = 10_000
 
-_VIDEO_PROMPTS = (
+_PROMPTS = (
     "{}",
     "a person {}",
     "a video of a person {}",
@@ -23,7 +23,6 @@ _VIDEO_PROMPTS = (
     "a video of a person performing {}",
     "a video of a person practicing {}",
 )
-_IMAGE_PROMPTS = ("{}", "a photo of {}", "a photo of a {}")
 # Under this cosine the -ing form means something else, as "longing jump" does.
 _SAME_MEANING = 0.95
 
@@ -31,7 +30,7 @@ _SAME_MEANING = 0.95
 def name_vectors(names: Iterable[str], *, still: bool = False) -> Array:
     """A unit vector for each class name: the mean over several ways to say it.
 
-    `still` says that images are to be labelled, so that a name need not be an action.
+    With `still`, for images, a name need not be an action, and is read just as it is.
     """
     listed = list(names)
     if len(listed) > MAX_NAMES:
@@ -40,8 +39,8 @@ def name_vectors(names: Iterable[str], *, still: bool = False) -> Array:
     if "" in words:
         raise InputError(f"the class name {listed[words.index('')]!r} has no words")
     if still:
-        return _ensembles(words, _IMAGE_PROMPTS)
-    both = _ensembles([*words, *map(in_progress, words)], _VIDEO_PROMPTS)
+        return embed_text(words)
+    both = _ensembles([*words, *map(in_progress, words)])
     typed, acted = np.split(both, 2)
     return unit_rows(typed + acted * (row_dots(typed, acted) >= _SAME_MEANING)[:, None])
 
@@ -76,7 +75,7 @@ def read_phrases(path: StrPath | None = None) -> list[str]:
     return phrases
 
 
-def _ensembles(words: Sequence[str], prompts: Sequence[str]) -> Array:
+def _ensembles(words: Sequence[str]) -> Array:
     distinct, index = np.unique(words, return_inverse=True)
-    vectors = embed_text([prompt.format(name) for name in distinct for prompt in prompts])
-    return unit_rows(vectors.reshape(len(distinct), len(prompts), -1).sum(axis=1))[index]
+    vectors = embed_text([prompt.format(name) for name in distinct for prompt in _PROMPTS])
+    return unit_rows(vectors.reshape(len(distinct), len(_PROMPTS), -1).sum(axis=1))[index]
