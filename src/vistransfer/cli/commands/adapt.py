@@ -1,0 +1,115 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from vistransfer.cli import options
+from vistransfer.cli.running import Output, running
+from vistransfer.exceptions import InputError
+
+if TYPE_CHECKING:
+    from vistransfer.tasks import AdaptedClassifier
+
+
+def adapt(
+    target: Annotated[
+        str, Option(metavar="INPUT", help="Your own clips or images, with a few labels or none.")
+    ],
+    out: Annotated[Path, Option("-o", "--out", help="The model file to write.")],
+    sources: Annotated[
+        list[str] | None,
+        Option("--source", metavar="INPUT", help="Labelled data or a saved model; repeatable."),
+    ] = None,
+    method: Annotated[str, Option(help="auto, or a name from `vistransfer methods`.")] = "auto",
+    unlabeled: options.Unlabeled = None,
+    class_map: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Columns source and target: one class teaches another."),
+    ] = None,
+    keep_source_classes: Annotated[
+        bool,
+        Option("--keep-source-classes", help="Also predict classes that no target label names."),
+    ] = False,
+    correspondences: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Columns a and b: one performance in the source and target."),
+    ] = None,
+    validate: Annotated[bool, Option(help="Refit a named method to measure its gain.")] = True,
+    encoder: options.EncoderName = None,
+    quality: options.Quality = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn a classifier for your data from labelled data or models from elsewhere."""
+    with running(as_json) as output:
+        from vistransfer.data import read_collection
+        from vistransfer.encoders._registry import default_encoder_name
+        from vistransfer.tasks import AdaptedClassifier
+        from vistransfer.tasks._adapted_inputs import is_model_file
+
+        given = [target, unlabeled, class_map, correspondences, *(sources or [])]
+        if not is_model_file(out) and out.resolve() in {Path(p).resolve() for p in given if p}:
+            raise InputError(f"{out}: this is an input, and would be overwritten")
+        own = read_collection(target)
+        read = [s if is_model_file(s) else read_collection(s) for s in sources or []]
+        default = default_encoder_name(own, *(s for s in read if not isinstance(s, str)))
+        parsed = options.parse_settings(settings)
+        model = AdaptedClassifier.fit(
+            read,
+            own,
+            method=method,
+            encoder=options.choose_encoder(encoder, parsed, quality=quality, default=default),
+            options=parsed,
+            unlabeled=unlabeled,
+            class_map=class_map,
+            keep_source_classes=keep_source_classes,
+            correspondences=correspondences,
+            validate=validate,
+            seed=seed,
+            jobs=jobs,
+        )
+        model.save(out)
+        _describe(output, model, out)
+
+
+def _describe(output: Output, model: "AdaptedClassifier", out: Path) -> None:
+    guard, gain = model.estimator, model.gain
+    dropped, parts = getattr(guard, "dropped_", {}), getattr(guard, "parts_", {})
+    validation = getattr(guard, "validation_", gain and "target rows")
+    output.data = {
+        "out": out,
+        "method": model.method,
+        "gain": gain and asdict(gain),
+        "baseline": guard.baseline_,
+        "validation": validation,
+        "classes": model.classes,
+        "sources": model.source_shares,
+        "dropped": dropped,
+        "parts": parts,
+        "candidates": {
+            name: score if isinstance(score, dict) else {"accuracy": score}
+            for name, score in guard.scores_.items()
+        },
+        "notes": model.notes,
+    }
+    lines = output.lines
+    lines.append(f"Method: {model.method}")
+    if len(parts) > 1:
+        lines.append("Blend: " + ", ".join(f"{name} {share:.0%}" for name, share in parts.items()))
+    if gain and model.method != guard.baseline_:
+        lines.append(f"Gain over {guard.baseline_}: {gain}")
+    if validation == "target labels":
+        lines.append(
+            f"Accuracy on held-out target labels: {guard.scores_['chosen']['accuracy']:.1%}"
+        )
+    if model.source_shares:
+        lines.append("Drawn from each source:")
+    for name, share in model.source_shares.items():
+        lines.append(f"  {share:4.0%}  {name}" + (f": {dropped[name]}" if name in dropped else ""))
+    lines += [*model.notes, f"Wrote a classifier of {len(model.classes)} classes to {out}"]
+
+
+COMMANDS = [adapt]

@@ -1,0 +1,1 @@
+"""The guard for classifiers, and the steps that it takes."""
