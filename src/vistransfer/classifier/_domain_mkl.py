@@ -10,7 +10,7 @@ from vistransfer._domains import Domains, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import one_against_rest
-from vistransfer.classifier._machine import solve_machines
+from vistransfer.classifier._machine import DEFAULT_COST, solve_machines
 from vistransfer.classifier._mkl import BANDWIDTH_FACTORS, SimpleMKL
 from vistransfer.classifier._sources import shares
 from vistransfer.solvers.mkl import MKLSolution
@@ -48,7 +48,7 @@ class DTSVM(SimpleMKL):
         theta: float | None = None,
         feature_groups: Sequence[int] | None = None,
         bandwidth_factors: Sequence[float] = BANDWIDTH_FACTORS,
-        C: float = 1.0,
+        C: float = DEFAULT_COST,
         max_iter: int = 100,
         tol: float = 1e-2,
         target: str = "target",
@@ -124,7 +124,7 @@ class AdaptiveMKL(DTSVM):
         theta: float | None = None,
         feature_groups: Sequence[int] | None = None,
         bandwidth_factors: Sequence[float] = BANDWIDTH_FACTORS,
-        C: float = 1.0,
+        C: float = DEFAULT_COST,
         max_iter: int = 100,
         tol: float = 1e-2,
         target: str = "target",

@@ -47,9 +47,7 @@ class MultiKT(SourceModelMixin, ScoreClassifier):
         "matched" offers a class each source's score for the class of that name, and all classes
         share one theta. "all" offers it every score of every source, with a theta of its own;
         use it when the sources know other classes.
-    C : float, default=None
-        None is 1, scaled as in `SVM`.
-    kernel, bandwidth
+    kernel, C, bandwidth
         As in `SVM`.
 
     Attributes
@@ -92,7 +90,7 @@ class MultiKT(SourceModelMixin, ScoreClassifier):
         balance = 1 / (1 + signs * signs.mean(axis=1, keepdims=True))
         # The fit is linear in its targets, so fit the labels and each prior, and combine later.
         fits = [
-            _solve(rows, np.column_stack([labels, priors]), rows.cost(self.C, 1.0) * z)
+            _solve(rows, np.column_stack([labels, priors]), rows.cost(self.C) * z)
             for labels, priors, z in zip(signs, self._priors(X), balance, strict=True)
         ]
         dual, bias, left_out = map(np.array, zip(*fits, strict=True))

@@ -16,6 +16,7 @@ from vistransfer.classifier._base import (
     labelled_rows,
     one_against_rest,
 )
+from vistransfer.classifier._machine import DEFAULT_COST
 from vistransfer.classifier._sources import shares
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.kernels import (
@@ -42,7 +43,7 @@ class SimpleMKL(ScoreClassifier):
         The widths of the kinds of feature that stand side by side in X. Each gets its own kernels.
     bandwidth_factors : sequence of float, default=(0.25, 0.5, 1, 2, 4)
         The kernels' bandwidths, as multiples of the median squared distance.
-    C : float, default=1.0
+    C : float, default=10.0
     max_iter : int, default=100
     tol : float, default=1e-2
         Stop when the objective is within this fraction of its minimum.
@@ -71,7 +72,7 @@ class SimpleMKL(ScoreClassifier):
         *,
         feature_groups: Sequence[int] | None = None,
         bandwidth_factors: Sequence[float] = BANDWIDTH_FACTORS,
-        C: float = 1.0,
+        C: float = DEFAULT_COST,
         max_iter: int = 100,
         tol: float = 1e-2,
         target: str = "target",

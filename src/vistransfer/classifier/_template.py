@@ -48,7 +48,7 @@ class _TemplateTransfer(SourceModelMixin, MachineClassifier):
         raise NotImplementedError
 
     def _scaled(self, templates: Array) -> Array:
-        return templates if self.transfer is None else self.transfer * unit_rows(templates)
+        return templates / 2 if self.transfer is None else self.transfer * unit_rows(templates)
 
     def _hyperplane(
         self, features: Array, signs: Array, cost: float, offset: ArrayLike = 0.0
@@ -72,7 +72,7 @@ class AdaptiveWeightSVM(_TemplateTransfer):
     sources : list of one fitted linear classifier
         Classes are matched by name; one that it lacks is learned from the target alone.
     transfer : float, default=None
-        0 gives the plain SVM. None keeps the length that the source's weights have.
+        0 gives the plain SVM. None is half the length that the source's weights have.
     C, tol
         As in `SVM`.
 
@@ -174,7 +174,7 @@ class DeformableSVM(_TemplateTransfer):
     grid : (int, int)
         The rows and columns of cells. Features run cell by cell, along each row of the grid.
     transfer : float, default=None
-        None keeps the length that the source's weights have.
+        None is half the length that the source's weights have.
     stiffness : float, default=None
         Large values give `AdaptiveWeightSVM`. None is the square of `transfer`.
     stay_cost : float, default=0.5
