@@ -52,6 +52,7 @@ def test_tca_equals_a_dense_eigensolver(shifted, monkeypatch, kernel, n_landmark
         n_components=4, mu=0.1, kernel=kernel, bandwidth=20, n_landmarks=n_landmarks, whiten=True
     )
     Z = tca.fit_transform(X, domain=domain)
+    np.testing.assert_allclose(tca.transform(X), Z, atol=1e-9)
     np.testing.assert_allclose(tca.eigenvalues_, values[::-1][:4], rtol=1e-6)
     np.testing.assert_allclose(Z.T @ Z, np.eye(4), atol=1e-6)
     assert subspace_angles(Z, HK @ W[:, -4:]).max() < 1e-5

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from vistransfer._domains import UNLABELLED, Domains
+from vistransfer._domains import UNLABELLED, Domains, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number
 from vistransfer.representation._base import (
@@ -87,8 +88,19 @@ class TCA(DomainTransformer):
         self.target = target
         self.random_state = random_state
 
-    def _fit(self, domains: Domains) -> None:
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
+    ) -> Array:
+        """Fit and map the rows, computing their kernel once."""
+        domains = check_domains(self, X, y, domain, source_labels=self._needs_source_labels)
         space = self._space(domains.X)
+        self._fit_in(space, domains)
+        return domains.in_input_order(space.features @ self.components_.T)
+
+    def _fit(self, domains: Domains) -> None:
+        self._fit_in(self._space(domains.X), domains)
+
+    def _fit_in(self, space: _Space, domains: Domains) -> None:
         self._solve(space, contrast(domains.is_target)[None] @ space.features)
 
     def _space(self, X: Array) -> _Space:
@@ -184,9 +196,9 @@ class JDA(TCA):
         )
         self.n_rounds = n_rounds
 
-    def _fit(self, domains: Domains) -> None:
+    def _fit_in(self, space: _Space, domains: Domains) -> None:
         check_number("n_rounds", self.n_rounds, 1, integer=True)
-        space, known, codes = self._space(domains.X), domains.is_labelled, domains.codes.copy()
+        known, codes = domains.is_labelled, domains.codes.copy()
         unknown = domains.is_target & ~known
         overall = contrast(domains.is_target)[None] @ space.features
         self._solve(space, overall)

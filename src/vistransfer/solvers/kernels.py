@@ -43,7 +43,8 @@ def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
 def squared_distances(A: Array, B: Array) -> Array:
     """The squared distance from each row of A to each row of B."""
     centre = B.mean(axis=0)  # rows far from the origin would lose their precision
-    A, B = A - centre, B - centre
+    # NumPy halves the work of a product of one array with its own transpose.
+    A, B = (A - centre,) * 2 if A is B else (A - centre, B - centre)
     distances = A @ B.T
     distances *= -2
     distances += row_dots(A, A)[:, None]
@@ -87,9 +88,12 @@ def kernel_matrix(A: Array, B: Array, kernel: str = "gaussian", bandwidth: float
     check_gram_size(len(A), len(B))
     if kernel == "linear":
         return A @ B.T
-    K = np.empty((len(A), len(B)))
-    for rows in row_blocks(len(A), max(B.shape)):
-        K[rows] = squared_distances(A[rows], B)
+    if A is B:
+        K = squared_distances(A, A).astype(np.float64, copy=False)
+    else:
+        K = np.empty((len(A), len(B)))
+        for rows in row_blocks(len(A), max(B.shape)):
+            K[rows] = squared_distances(A[rows], B)
     K *= -1 / bandwidth
     return np.exp(K, out=K)
 
