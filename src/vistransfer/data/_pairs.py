@@ -58,9 +58,15 @@ class PairList:
 
     def with_clips(self, embedded: Collection) -> Self:
         """These pairs over their `embedded` clips, less those whose clips could not be read."""
-        row_of = {name: row for row, name in enumerate(embedded.ids)}
-        index = np.array([row_of.get(name, -1) for name in self.clips.ids])[self.index]
+        index = self._rows_in(embedded)
         return replace(self, clips=embedded, index=index).take(index.min(axis=1) >= 0)
+
+    def _rows_in(self, embedded: Collection) -> Array:
+        """`index` for what is left of the clips after embedding, with -1 for a skipped one."""
+        if len(embedded) == len(self.clips):  # a feature file's ids may repeat
+            return self.index
+        row_of = {name: row for row, name in enumerate(embedded.ids)}
+        return np.array([row_of.get(name, -1) for name in self.clips.ids])[self.index]
 
 
 def is_pair_table(path: StrPath) -> bool:

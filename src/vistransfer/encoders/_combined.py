@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +58,25 @@ def join(vectors: Sequence[Array]) -> Array:
     if len(vectors) == 1:
         return vectors[0]
     return np.concatenate([unit_rows(vector) for vector in vectors]) / len(vectors) ** 0.5
+
+
+def part_columns(fingerprint: str | None, X: Array) -> dict[str, tuple[int, int]]:
+    """The columns of each part in the rows X of a combination; nothing for any other encoder.
+
+    `join` gives each part an equal share of the squared length, which shows where they meet.
+    """
+    try:
+        names = [part["name"] for part in json.loads(fingerprint or "")]
+    except (KeyError, TypeError, ValueError):
+        return {}
+    energy = np.square(X, dtype=float)
+    whole = energy[np.isclose(energy.sum(axis=1), 1, atol=1e-4)]
+    if not len(whole):
+        return {}
+    shares = np.arange(1, len(names)) / len(names) - 1e-6
+    edges = [0, *(np.searchsorted(whole.mean(axis=0).cumsum(), shares) + 1).tolist(), X.shape[1]]
+    titles = [f"{name}{i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)]
+    return dict(zip(titles, pairwise(edges), strict=True))
 
 
 def _merge(shares: Sequence[Description]) -> dict[str, Array]:

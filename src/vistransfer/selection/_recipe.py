@@ -1,7 +1,7 @@
 """A similarity method put together from named parts: space, whitening, metric and transfer."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class SourceData:
     """Labelled rows from elsewhere, and what is known about their classes.
 
     `domain` numbers the sources. `text_space` is a fitted transformer, which needs no rows.
-    `unlabelled` holds rows like the target's.
+    `unlabelled` holds rows like the target's. With `in_target`, the rows are the target's own.
     """
 
     X: Array | None = None
@@ -36,6 +36,14 @@ class SourceData:
     attributes: Mapping[Any, Any] | None = None
     text_space: Any = None
     unlabelled: Array | None = None
+    in_target: bool = False
+
+    def within(self, points: Array) -> "SourceData":
+        """The rows that are among `points`: held-out classes must not shape an in-target space."""
+        X, y = self.rows("an in-target space")
+        index = distinct_points(np.vstack([X, points]))[1]
+        used = np.isin(index[: len(X)], index[len(X) :])
+        return replace(self, X=X[used], y=y[used], groups=None, domain=None)
 
     def rows(self, purpose: str) -> tuple[Array, Array]:
         if self.X is None or self.y is None:
@@ -44,7 +52,7 @@ class SourceData:
 
     def pair_sets(self, purpose: str, rng: np.random.Generator) -> list[tuple[Array, Array]]:
         """Random pairs from each source, and whether they are "same"."""
-        X, y = self.rows(purpose)
+        X, y = (SourceData() if self.in_target else self).rows(purpose)
         domain = np.zeros(len(X)) if self.domain is None else self.domain
         drawn = (
             draw_pairs(np.where(domain == name, y, np.array(None)), self.groups, SOURCE_PAIRS, rng)
@@ -156,6 +164,17 @@ class Recipe:
         domain = np.where(np.arange(len(y)) < len(same), "target", "source")
         pipeline = metrics.PairPipeline(spaces=spaces, metric=learner)
         return pipeline.fit(np.concatenate(all_pairs), y, domain=domain)
+
+    def fitter(self, source: SourceData, *, seed: int = 0) -> Callable[[Array, Array], Any]:
+        """`fit` as a function of the pairs, which fits a source's spaces only once."""
+        is_fixed = source.X is not None and not source.in_target
+        spaces = self.fit_spaces(source, source.rows("")[0]) if is_fixed else None
+
+        def fit(pairs: Array, same: Array) -> Any:
+            own = source.within(distinct_points(pairs)[0]) if source.in_target else source
+            return self.fit(pairs, same, own, spaces=spaces, seed=seed)
+
+        return fit
 
     @property
     def _metric(self) -> Method:

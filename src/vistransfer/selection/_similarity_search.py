@@ -1,7 +1,8 @@
 """What the similarity guard tries, and in which order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from vistransfer._typing import Array
+from vistransfer.exceptions import InputError
 from vistransfer.metric import Cosine, CosineBlend, PairPipeline, PoolCosine
 from vistransfer.selection._pair_validation import PairValidation
 from vistransfer.selection._recipe import Recipe, SourceData
@@ -55,24 +57,10 @@ def centring(n_classes: float) -> float:
     return max(0.0, 1 - 3 / n_classes**2)
 
 
-def semantic_candidates(
-    source: SourceData, points: Array, n_classes: float
-) -> tuple[Sequence[Member], Sequence[Member]]:
-    """For each space that `source` allows: a cosine there, and the published recipe."""
-    spaces = ["text"] if source.text_space is not None else []
-    if source.X is not None:
-        spaces += ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
-    everything = (0, points.shape[1])
-    cosines, published = [], []
-    for space in spaces:
-        recipe = Recipe(space, dns=space != "text", metric="ldml")
-        maps = [source.text_space] if space == "text" else recipe.fit_spaces(source, points)
-        whitened = own_candidates(n_classes, everything)[-1]
-        in_space = PairPipeline(spaces=maps[:1], metric=whitened.estimator)
-        cosines.append(Member(f"{space}+{whitened.name}", in_space, everything))
-        if space != "text":
-            published.append(Member(recipe.name, PairPipeline(spaces=maps), everything))
-    return cosines, published
+def source_spaces(source: SourceData) -> list[str]:
+    if source.X is None:
+        return []
+    return ["category", "attribute", "hierarchy"] if source.attributes else ["category"]
 
 
 class Trial(NamedTuple):
@@ -110,14 +98,40 @@ class Search:
             mixes += [dict.fromkeys(alone, 1.0) | {favoured: 3.0} for favoured in alone]
             best = self._challenge(best, [self._try(mix) for mix in mixes], _OWN_MARGIN)
 
-        cosines, published = semantic_candidates(source, self.validation.points, n_classes)
+        recipes = [Recipe(space, dns=True, metric="ldml") for space in source_spaces(source)]
+        spaces = {} if source.text_space is None else {"text": [source.text_space]}
+        if not source.in_target:
+            spaces |= {r.space: r.fit_spaces(source, self.validation.points) for r in recipes}
+        whitened = own[-1].estimator.members[0]
+        cosines = [
+            Member(
+                f"{space}+whitened-cosine",
+                PairPipeline(spaces=maps[:1], metric=whitened),
+                self.columns,
+            )
+            for space, maps in spaces.items()
+        ]
         total = sum(best.members.values())
         mixes = [{m: 1.0} for m in cosines] + [{**best.members, m: total / 2} for m in cosines]
         best = self._challenge(best, [self._try(mix) for mix in mixes], _TRANSFER_MARGIN)
         if pool is not None:
             best = self._challenge(best, [self._try_pool(best, pool)], _OWN_MARGIN)
-        recipes = [self._record(m.name, m.estimator, self._held_out(m), {}) for m in published]
-        return self._challenge(best, recipes, _TRANSFER_MARGIN)
+        published = [
+            self._try_recipe(recipe, source, spaces.get(recipe.space)) for recipe in recipes
+        ]
+        return self._challenge(best, list(filter(None, published)), _TRANSFER_MARGIN)
+
+    def _try_recipe(
+        self, recipe: Recipe, source: SourceData, maps: list[Any] | None
+    ) -> Trial | None:
+        """The published method. With no `maps` from a source, each split fits its own."""
+        fit = partial(recipe.fit, source=source, spaces=maps) if maps else recipe.fitter(source)
+        try:
+            scores = self.validation.held_out(fit, "pair_score", self.jobs)
+        except InputError:  # a split may keep too few classes to make the space from
+            return None
+        maps = maps or recipe.fit_spaces(source, self.validation.points)
+        return self._record(recipe.name, PairPipeline(spaces=maps), scores, {})
 
     def _held_out(self, member: Member) -> Array:
         if member not in self._scores:

@@ -64,3 +64,19 @@ def fit_sigmoid(
     if coef[0] < 1e-3:
         return float(1e-3 / spread), origin
     return float(coef[0] / spread), float(origin - spread * coef[1] / coef[0])
+
+
+def calibration_bins(
+    probabilities: Array, positive: Array, n_bins: int = 10
+) -> tuple[Array, Array, Array]:
+    """Each occupied bin's share of the rows, its mean probability and its share of positives.
+
+    Both outcomes get equal total weight, since the probabilities assume an even chance.
+    """
+    weights = 1 / np.bincount(positive.astype(int))[positive.astype(int)]
+    bins = np.minimum(probabilities * n_bins, n_bins - 1).astype(int)
+    mass, predicted, observed = (
+        np.bincount(bins, weights * values) for values in (1, probabilities, positive)
+    )
+    used = mass > 0
+    return mass[used] / mass.sum(), predicted[used] / mass[used], observed[used] / mass[used]

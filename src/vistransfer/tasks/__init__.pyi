@@ -10,6 +10,7 @@ from ._named import NamedClassifier as NamedClassifier
 from ._shift import Shift as Shift
 from ._shift import measure_shift as measure_shift
 from ._similarity import SimilarityModel as SimilarityModel
+from ._similarity_evaluation import SimilarityEvaluation as SimilarityEvaluation
 from ._similarity_evaluation import evaluate_similarity as evaluate_similarity
 from ._timeline import Timeline as Timeline
 from ._timeline import label_over_time as label_over_time

@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vistransfer.cli import options, similarity, words
+from vistransfer.cli.running import running
+
+Clip = Annotated[str, Argument(metavar="ITEM", help="A file, or a span: match.mp4#t=12,16.")]
+
+
+def compare(
+    a: Clip,
+    b: Clip,
+    model: options.Model = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Say what the clips share and where they differ.")
+    ] = False,
+    phrases: words.Phrases = None,
+    base_rate: options.BaseRate = 0.5,
+    encoder: options.EncoderName = None,
+    quality: options.Quality = None,
+    settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Do two clips show the same action?"""
+    with running(as_json) as output:
+        from vistransfer.data import Collection
+
+        chosen = similarity.model_for(
+            Collection.from_items([a, b]), model, encoder, quality, settings
+        )
+        probability = chosen.compare(a, b, base_rate=base_rate, jobs=jobs)
+        output.data = {"probability": probability, "same": probability > 0.5}
+        verdict = "Same action" if probability > 0.5 else "Not the same action"
+        output.lines = [f"{verdict} (the probability of same is {probability:.1%})"]
+        if explain or phrases:
+            explanation = chosen.explain(a, b, phrases=phrases)
+            output.data["explanation"] = vars(explanation)
+            output.lines += explanation.lines(a, b)
+
+
+COMMANDS = [compare]

@@ -1,0 +1,42 @@
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vistransfer.cli import options, similarity
+from vistransfer.cli.running import running
+
+
+def score(
+    table: Annotated[str, Argument(metavar="PAIRS", help="A table with the columns a and b.")],
+    out: Annotated[Path, Option("-o", "--out", help="The table to write (.csv).")],
+    model: options.Model = None,
+    clips: options.Clips = None,
+    base_rate: options.BaseRate = 0.5,
+    encoder: options.EncoderName = None,
+    quality: options.Quality = None,
+    settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """The probability of "same" for many pairs."""
+    with running(as_json) as output:
+        from vistransfer.data import read_pairs
+        from vistransfer.data._tables import write_table
+
+        options.refuse_overwriting(out, table, clips, model)
+        pairs = read_pairs(table, clips, labels=False)
+        chosen = similarity.model_for(pairs.clips, model, encoder, quality, settings)
+        probabilities = chosen.score(pairs, base_rate=base_rate, jobs=jobs).tolist()
+        answers = [
+            ("", "") if math.isnan(p) else (round(p, 6), int(p > 0.5)) for p in probabilities
+        ]
+        rows = zip(pairs.clips.ids[pairs.index], answers, strict=True)
+        write_table(out, ["a", "b", "probability", "same"], ([*ab, *answer] for ab, answer in rows))
+        n_same = sum(p > 0.5 for p in probabilities)
+        output.data = {"out": out, "pairs": len(pairs), "same": n_same}
+        output.lines = [f"Wrote {len(pairs)} pairs to {out}; {n_same} show the same action"]
+
+
+COMMANDS = [score]

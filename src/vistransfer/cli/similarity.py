@@ -1,0 +1,69 @@
+"""The flags that name a similarity method, shared by ``fit`` and ``evaluate``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from vistransfer.cli import options
+
+if TYPE_CHECKING:
+    from vistransfer.data import Collection, PairList
+    from vistransfer.tasks import SimilarityEvaluation, SimilarityModel
+
+Target = Annotated[
+    str, Argument(metavar="PAIRS-or-INPUT", help="A table of pairs, or clips with class labels.")
+]
+Method = Annotated[str | None, Option(help="auto (the default: the guard), cosine or paper.")]
+Space = Annotated[str | None, Option(help="raw, attribute, category, hierarchy or text.")]
+Dns = Annotated[bool | None, Option("--dns/--no-dns", help="Decorrelate and normalise the space.")]
+Metric = Annotated[str | None, Option(help="cosine, ldml, itml, kissme, tml, ...; see methods.")]
+Transfer = Annotated[str | None, Option(help="none, instance or parameter.")]
+
+
+def encoder_and_options(
+    clips: "PairList | Collection",
+    name: str | None,
+    quality: str | None,
+    settings: list[str] | None,
+) -> dict[str, Any]:
+    """The `encoder` and the method's `options` that the flags ask for."""
+    from vistransfer.encoders._registry import default_encoder_name
+
+    parsed = options.parse_settings(settings)
+    default = default_encoder_name(getattr(clips, "clips", clips))  # type: ignore[arg-type]
+    encoder = options.choose_encoder(name, parsed, quality=quality, default=default)
+    return {"encoder": encoder, "options": parsed}
+
+
+def model_for(
+    clips: "Collection",
+    path: Path | None,
+    encoder: str | None,
+    quality: str | None,
+    settings: list[str] | None,
+) -> "SimilarityModel":
+    """The saved model, or the bundled one that suits the clips."""
+    from vistransfer.tasks import SimilarityModel
+
+    chosen = encoder_and_options(clips, encoder, quality, settings)
+    options.refuse_unused(chosen["options"])
+    return SimilarityModel._for(clips, path, chosen["encoder"])
+
+
+def evaluation_data(result: "SimilarityEvaluation") -> dict[str, Any]:
+    shown = {name: value for name, value in vars(result).items() if not name.startswith("_")}
+    return shown | {"gain": vars(result.gain)}
+
+
+def evaluation_lines(result: "SimilarityEvaluation") -> list[str]:
+    n_pairs, baseline = sum(fold["pairs"] for fold in result.folds), result.baseline
+    folds = f" in {len(result.folds)} folds" if len(result.folds) > 1 else ""
+    return [
+        f"Method: {result.method}",
+        f"Accuracy {result.accuracy:.1%}, ROC area {result.auc:.1%}, calibration error "
+        f"{result.calibration_error:.3f}, on {n_pairs} pairs{folds}",
+        f"Plain cosine: {baseline['accuracy']:.1%} and {baseline['auc']:.1%}",
+        f"Gain: {result.gain}",
+        *result.notes,
+    ]
