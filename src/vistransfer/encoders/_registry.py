@@ -16,6 +16,7 @@ ENCODERS = {
     "dinov2": "_pretrained.dinov2:DinoV2",
     "hf": "_pretrained.hub_model:HubModel",
     "stip": "_classical.stip:Stip",
+    "motion": "_classical.trajectories:Motion",
     "trajectories": "_classical.trajectories:Trajectories",
     "improved-trajectories": "_classical.trajectories:ImprovedTrajectories",
     "self-similarity": "_classical.recurrence:SelfSimilarity",

@@ -1,12 +1,15 @@
 """The frames that the descriptors are measured on, and the flow between them."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.media.clip import Clip, Look, even_positions
+
+Step = TypeVar("Step")
 
 MIN_SIDE = 32
 # Descriptors count time in frames, so 50 and 60 frames a second are thinned to 25 and 30.
@@ -38,13 +41,13 @@ def key_frames(clip: Clip, count: int, look: Look) -> list[Array]:
 
 
 def blocks(
-    frames: Iterable[Array], length: int, margin: int
-) -> Iterator[tuple[int, list[Array], range]]:
+    frames: Iterable[Step], length: int, margin: int
+) -> Iterator[tuple[int, list[Step], range]]:
     """Overlapping runs of frames: where each starts, and the part that it alone answers for.
 
     That part is at least `margin` frames from any end that is not the clip's own.
     """
-    offset, block = 0, list[Array]()
+    offset, block = 0, list[Step]()
     for frame in frames:
         if len(block) == length:
             yield offset, block, range(margin if offset else 0, length - margin)

@@ -36,11 +36,7 @@ def cell_histograms(integral: Array, centres: Array, sizes: Array | float, cells
 
     What lies outside the picture counts for nothing.
     """
-    offsets = np.multiply.outer(sizes, np.linspace(-0.5, 0.5, cells + 1))
-    # A pixel's centre lies half a pixel from the corner at which the integral is indexed.
-    columns = np.rint(centres[:, :1] + 0.5 + offsets).clip(0, integral.shape[1] - 1)
-    rows = np.rint(centres[:, 1:] + 0.5 + offsets).clip(0, integral.shape[0] - 1)
-    return _look_up(integral, rows.astype(np.intp), columns.astype(np.intp))
+    return _look_up(integral, centres.astype(float), np.full(len(centres), sizes, float), cells)
 
 
 @njit(cache=True, nogil=True)
@@ -68,14 +64,19 @@ def _integrate(magnitude: Array, position: Array, bins: int, still: float, sums:
 
 
 @njit(cache=True, nogil=True)
-def _look_up(sums: Array, rows: Array, columns: Array) -> Array:
-    cells = rows.shape[1] - 1
-    found = np.empty((len(rows), cells, cells, sums.shape[2]), np.float32)
-    for n in range(len(rows)):
+def _look_up(sums: Array, centres: Array, sizes: Array, cells: int) -> Array:
+    found = np.empty((len(centres), cells, cells, sums.shape[2]), np.float32)
+    rows, columns = np.empty(cells + 1, np.intp), np.empty(cells + 1, np.intp)
+    for n in range(len(centres)):
+        for i in range(cells + 1):
+            # A pixel's centre lies half a pixel from the corner at which the integral is indexed.
+            offset = 0.5 + sizes[n] * (i / cells - 0.5)
+            columns[i] = min(max(round(centres[n, 0] + offset), 0), sums.shape[1] - 1)
+            rows[i] = min(max(round(centres[n, 1] + offset), 0), sums.shape[0] - 1)
         for i in range(cells):
-            top, bottom = rows[n, i], rows[n, i + 1]
+            top, bottom = rows[i], rows[i + 1]
             for j in range(cells):
-                left, right = columns[n, j], columns[n, j + 1]
+                left, right = columns[j], columns[j + 1]
                 for b in range(sums.shape[2]):
                     to_right = sums[bottom, right, b] - sums[top, right, b]
                     to_left = sums[bottom, left, b] - sums[top, left, b]

@@ -103,7 +103,10 @@ class LocalEncoder(Encoder):
 
     def _descriptors(self, description: Description, channel: str) -> Array:
         parts = _JOINED_CHANNELS.get(channel, [channel])
-        return np.hstack([description[part] for part in parts], dtype=np.float32)
+        return np.hstack([self._rows(description, part) for part in parts], dtype=np.float32)
+
+    def _rows(self, description: Description, part: str) -> Array:
+        return description[part]
 
     def _codebook(self, channel: str) -> dict[str, Array]:
         return {

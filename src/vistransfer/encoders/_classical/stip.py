@@ -18,16 +18,17 @@ from vistransfer.media.clip import Clip
 from vistransfer.solvers.linalg import unit_rows
 
 LEVELS = 3
-# Laptev's spatial variances are 4 and 8; these are the same blur on frames of half the size.
+# Laptev's variances are 4 and 8 in space and 2 and 4 in time. These are the same blur on a video
+# of half the size in which each moment is the mean of two frames.
 SIGMAS = (1.0, 2**0.5)
-TAUS = (2**0.5, 2.0)
+TAUS = (2**-0.5, 1.0)
 THRESHOLD = 1e-12
 BORDER = 3
 PATCH_SIGMAS, PATCH_TAUS = 18, 10
 STILL = 0.2  # pixels a frame
 
-# A point depends on the frames within MARGIN of it, so blocks overlap by twice that.
-BLOCK, MARGIN = 160, 15
+# A point depends on the moments within MARGIN of it, so blocks overlap by twice that.
+BLOCK, MARGIN = 100, 8
 
 _WIDTHS = {"points": 5, "hog": 72, "hof": 90}
 
@@ -69,12 +70,10 @@ def interest_points(frames: Iterable[Array]) -> Iterator[Description]:
         key: np.empty((0, width), np.float32 if key == "points" else np.float16)
         for key, width in _WIDTHS.items()
     }
-    for offset, block, own in blocks(frames, BLOCK, MARGIN):
+    for offset, block, own in blocks(_moments(frames), BLOCK, MARGIN):
         if len(block) < 3:
             continue
-        flow = Flow()
-        flows = list(map(flow, block, block[1:]))
-        images = [frame / np.float32(255) for frame in block]
+        images, flows = [moment[0] for moment in block], [moment[1] for moment in block]
         for level in range(LEVELS):
             if level:
                 images = [cv2.pyrDown(image) for image in images]
@@ -82,8 +81,16 @@ def interest_points(frames: Iterable[Array]) -> Iterator[Description]:
             points = _detect(np.array(images), own)
             hog, hof = _describe(points, images, flows, STILL / 2**level)
             height, width = images[0].shape
-            points = points * (1 / width, 1 / height, 1, 2**level, 1) + (0, 0, offset, 0, 0)
+            points = points * (1 / width, 1 / height, 2, 2**level, 2)
+            points[:, 2] += 2 * offset + 0.5
             yield {"points": points.astype(np.float32), "hog": hog, "hof": hof}
+
+
+def _moments(frames: Iterable[Array]) -> Iterator[tuple[Array, Array]]:
+    """For each two frames, their mean from 0 to 1 and the flow between them."""
+    flow, stream = Flow(), iter(frames)
+    for first, second in zip(stream, stream, strict=False):
+        yield cv2.add(first, second, dtype=cv2.CV_32F) / np.float32(2 * 255), flow(first, second)
 
 
 def _detect(video: Array, own: range) -> Array:
@@ -99,7 +106,7 @@ def _detect(video: Array, own: range) -> Array:
 def _describe(
     points: Array, images: list[Array], flows: list[Array], still: float
 ) -> tuple[Array, Array]:
-    """HOG and HOF in 3 x 3 cells, over the frames before each point and those from it on."""
+    """HOG and HOF in 3 x 3 cells, over the moments before each point and those from it on."""
     hog = np.zeros((len(points), 2, 3, 3, 4), np.float32)
     hof = np.zeros((len(points), 2, 3, 3, 5), np.float32)
     for t, steps in enumerate(flows):

@@ -1,11 +1,12 @@
 """Following a grid of points through the flow, and describing the tube around each track."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numba import njit
 
 from vistransfer._typing import Array
 from vistransfer.encoders._base import Description
@@ -18,26 +19,27 @@ HISTOGRAMS = {"hog": BINS, "hof": BINS + 1, "mbhx": BINS, "mbhy": BINS}
 GRID = 5
 QUALITY = 0.001
 
-# These are in the pixels of a picture with this short side, whatever the working size.
+# These are in pixels of a picture with this short side, and in steps of one frame.
 REFERENCE_SIDE = 240
 STILL, MIN_SPREAD, MAX_SPREAD, MAX_STEP, CAMERA_STEP = 0.4, 3**0.5, 50, 20, 1.0
 PUBLISHED_LENGTH = 15
 
 
 class Tracking(NamedTuple):
-    """Steps in a track, the tube's width in working pixels, and the most scales to use."""
+    """The options of :class:`Trajectories` that bear on tracking."""
 
     length: int = PUBLISHED_LENGTH
     tube: int = 32
     scales: int = 8
     compensate: bool = False
+    stride: int = 1
 
 
 def dense_trajectories(frames: Iterable[Array], settings: Tracking) -> Iterator[Description]:
     """The moving tracks of 8-bit grey frames, in batches as they finish."""
     yield _Tracker(MIN_SIDE, MIN_SIDE, 1.0, settings).finish(0)  # no rows, but the right columns
     flow, trackers = Flow(), list[_Tracker]()
-    for t, (frame, following) in enumerate(pairwise(frames)):
+    for t, (frame, following) in enumerate(pairwise(islice(frames, 0, None, settings.stride))):
         trackers = trackers or _pyramid(*frame.shape, settings)
         steps = flow(frame, following)
         steps = own_steps = cv2.merge([cv2.medianBlur(part, 3) for part in cv2.split(steps)])
@@ -49,7 +51,7 @@ def dense_trajectories(frames: Iterable[Array], settings: Tracking) -> Iterator[
             corners = cv2.cornerMinEigenVal(frame, 3)
             textured = corners > QUALITY * corners.max()
             if settings.compensate and tracker.zoom == 1:
-                homography = camera_homography(steps, textured, CAMERA_STEP / tracker.unit)
+                homography = camera_homography(steps, textured, CAMERA_STEP / tracker.speed_unit)
                 own_steps = steps - homography_flow(homography, *frame.shape)
             tracker.start(textured)
             tracker.advance(frame, steps, own_steps)
@@ -76,6 +78,16 @@ def _pyramid(height: int, width: int, settings: Tracking) -> list["_Tracker"]:
     ]
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_roots(tubes: Array, cells: Array, blocks: Array) -> None:
+    """Add to each tube's cell in time the square roots of its block's smoothed shares."""
+    floor = np.float32(0.05)
+    for n, block in enumerate(blocks):
+        total = block.sum() + floor * np.float32(len(block))
+        for b in range(len(block)):
+            tubes[n, cells[n], b] += np.sqrt((block[b] + floor) / total)
+
+
 class _Tracker:
     """The live tracks at one scale, a row each."""
 
@@ -83,6 +95,7 @@ class _Tracker:
         self.settings, self.zoom = settings, zoom
         self.size = np.rint(zoom * np.array([width, height])).astype(int)
         self.unit = REFERENCE_SIDE / float(self.size.min())
+        self.speed_unit = self.unit / settings.stride
         self.tracks = self._new_tracks(np.empty((0, 2)))
 
     def shrink(self, image: Array) -> Array:
@@ -101,13 +114,12 @@ class _Tracker:
         """Describe this frame by `own_steps`, which lack the camera's part, and move by `steps`."""
         at, age = self.tracks["at"], self.tracks["age"]
         rows, cell = np.arange(len(at)), age * TIME_CELLS // self.settings.length
-        u, v = cv2.split(own_steps * np.float32(self.unit * self.zoom))
+        u, v = cv2.split(own_steps * np.float32(self.speed_unit * self.zoom))
         fields = {"hog": gradient(frame), "hof": (u, v), "mbhx": gradient(u), "mbhy": gradient(v)}
         for part, field in fields.items():
             integral = integral_histogram(*field, BINS, still=STILL if part == "hof" else None)
-            block = cell_histograms(integral, at, self.settings.tube, SPACE_CELLS) + 0.05
-            block = block.reshape(len(at), SPACE_CELLS**2 * HISTOGRAMS[part])
-            self.tracks[part][rows, cell] += np.sqrt(block / block.sum(axis=1, keepdims=True))
+            found = cell_histograms(integral, at, self.settings.tube, SPACE_CELLS)
+            _add_roots(self.tracks[part], cell, found.reshape(self.tracks[part].shape[::2]))
 
         x, y = np.rint(at).astype(int).T
         self.tracks["steps"][rows, age] = steps[y, x]
@@ -129,7 +141,7 @@ class _Tracker:
         found = {"shape": shape / travelled[:, None, None]}
         found |= {part: tracks[part][rows] * (TIME_CELLS / length) for part in HISTOGRAMS}
         middle = (tracks["at"][rows] - tracks["steps"][rows].sum(axis=1) / 2) / self.size
-        when = np.full((len(rows), 2), (t - length / 2, 1 / self.zoom))
+        when = np.full((len(rows), 2), ((t - length / 2) * self.settings.stride, 1 / self.zoom))
         return {"points": np.hstack([middle, when], dtype=np.float32)} | {
             part: array.reshape(len(rows), np.prod(array.shape[1:])).astype(np.float16)
             for part, array in found.items()
@@ -139,13 +151,15 @@ class _Tracker:
         """Whether each track is neither static, erratic, a jump nor the camera's doing."""
         path = np.pad(steps * self.unit, ((0, 0), (1, 0), (0, 0))).cumsum(axis=1)
         spread = path.std(axis=1).max(axis=1)
-        lengths = np.linalg.norm(steps, axis=2) * self.unit
+        lengths = np.linalg.norm(steps, axis=2) * self.speed_unit
         longest = lengths.max(axis=1)
-        plausible = spread >= MIN_SPREAD * self.settings.length / PUBLISHED_LENGTH
+        frames = self.settings.length * self.settings.stride
+        plausible = spread >= MIN_SPREAD * frames / PUBLISHED_LENGTH
         plausible &= spread <= MAX_SPREAD
         plausible &= (longest <= MAX_STEP) | (longest <= 0.7 * lengths.sum(axis=1))
         if self.settings.compensate:
-            plausible &= np.linalg.norm(own_steps, axis=2).max(axis=1) * self.unit > CAMERA_STEP
+            fastest = np.linalg.norm(own_steps, axis=2).max(axis=1)
+            plausible &= fastest * self.speed_unit > CAMERA_STEP
         return plausible
 
     def _new_tracks(self, at: Array) -> dict[str, Array]:
