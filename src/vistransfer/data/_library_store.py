@@ -12,16 +12,18 @@
 import json
 import os
 import sqlite3
+import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from vistransfer._storage import atomic_write
 from vistransfer._typing import Array, StrPath
 from vistransfer.data._collection import Collection
 from vistransfer.data._library_entries import Entry, Snapshot, Window
@@ -102,11 +104,14 @@ class Store:
     @contextmanager
     def indexing(self) -> Iterator[None]:
         """Keep other indexers out. The system frees the lock when its process ends."""
+        (self.folder / "index.lock").touch()
         with closing(sqlite3.connect(self.folder / "index.lock", 0)) as lock:
             try:
                 lock.execute("BEGIN EXCLUSIVE")
             except sqlite3.OperationalError as error:
-                raise InputError(f"{self.folder}: another `index` is updating it") from error
+                is_held = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+                cause = "another `index` is updating it" if is_held else f"no lock ({error})"
+                raise InputError(f"{self.folder}: {cause}") from error
             yield
 
     def settings(self) -> dict[str, Any]:
@@ -116,6 +121,12 @@ class Store:
     def is_empty(self) -> bool:
         with self.transaction() as database:
             return database.execute("SELECT 1 FROM files LIMIT 1").fetchone() is None
+
+    def is_new(self) -> bool:
+        """Whether nothing depends on its settings yet. Answers do: they count windows."""
+        query = "SELECT 1 FROM files UNION ALL SELECT 1 FROM answers UNION ALL SELECT 1 FROM labels"
+        with self.transaction() as database:
+            return database.execute(query).fetchone() is None
 
     def configure(self, **settings: Any) -> None:
         with self.transaction(write=True) as database:
@@ -166,17 +177,14 @@ class Store:
         settings = self.settings()
         first_row = n_rows = settings.get("rows", 0)
         width, path = settings.get("width", 0), self._matrix_path(settings)
-        path.touch()
-        with path.open("r+b") as matrix:
-            matrix.seek(4 * width * n_rows)
+        if n_rows:
+            self._matrix(settings)  # one that was cut short must not be padded with zeros
+        with _writing(path, 4 * width * n_rows) as matrix:
             for block in blocks:
                 width, n_rows = width or block.shape[1], n_rows + len(block)
                 if block.shape[1] != width:
                     raise InputError(f"{self.folder}: its vectors have the width {width}")
                 matrix.write(np.ascontiguousarray(block, "<f4"))
-            matrix.truncate()
-            matrix.flush()
-            os.fsync(matrix.fileno())
         with self.transaction(write=True) as database:
             database.executemany("DELETE FROM files WHERE id = ?", [[old.id] for old in replacing])
             for entry in entries:
@@ -202,10 +210,8 @@ class Store:
         settings = snapshot.settings
         if len(snapshot) < 0.75 * settings["rows"]:
             settings = {"matrix": settings.get("matrix", 0) + 1, "rows": len(snapshot)}
-            with self._matrix_path(settings).open("wb") as matrix:
+            with atomic_write(self._matrix_path(settings)) as matrix:
                 matrix.writelines(snapshot.blocks(_COPIED_ROWS))
-                matrix.flush()
-                os.fsync(matrix.fileno())
             with self.transaction(write=True) as database:
                 moves = np.c_[snapshot.offsets[:-1], snapshot.ids].tolist()
                 database.executemany("UPDATE files SET first_row = ? WHERE id = ?", moves)
@@ -213,6 +219,10 @@ class Store:
         del snapshot
         for path in set(self.folder.glob("vectors-*.f32")) - {self._matrix_path(settings)}:
             path.unlink()
+        for path in self.folder.glob(".*.partial"):  # left by a process that was killed
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < time.time() - _BUSY_SECONDS:
+                    path.unlink()
 
     def _check_format(self) -> bool:
         """Whether the tables exist yet."""
@@ -257,6 +267,19 @@ def read_library(folder: StrPath) -> Collection:
         fingerprint=snapshot.settings["encoder"],
     )
     return replace(collection, items=tuple(window.item for window in windows))
+
+
+@contextmanager
+def _writing(path: Path, offset: int) -> Iterator[BinaryIO]:
+    """Replace what follows `offset` in a file, and wait until that is on the disk."""
+    try:
+        with path.open("ab") as file:
+            file.truncate(offset)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, f"cannot be written: {error.strerror}", str(path)) from error
 
 
 def _settings(database: sqlite3.Connection) -> dict[str, Any]:

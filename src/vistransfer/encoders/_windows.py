@@ -1,16 +1,17 @@
 """Running an encoder along videos, a window at a time."""
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
-from typing import NamedTuple, Self
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vistransfer._parallel import run_tasks
+from vistransfer._parallel import run_tasks, track
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.encoders._base import Encoder
@@ -24,6 +25,8 @@ from vistransfer.media.windows import span_of, window_clips, window_times
 DEFAULT_WINDOW = 4.0
 # A long video is shared among cores in parts, and an interrupted run resumes at a part.
 PART_WINDOWS = 64
+# An item's share of the progress bar, so that one long video moves it too.
+_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,13 @@ class Cut(NamedTuple):
     times: Array
 
 
+class _Part(NamedTuple):
+    """One task: some of an item's windows. A whole item is its only window."""
+
+    cut: Cut
+    is_whole: bool
+
+
 def embed_windows(
     items: Sequence[Item],
     encoder: Encoder,
@@ -62,39 +72,41 @@ def embed_windows(
     """For each item in turn, its cut and its windows' vectors in blocks, or why it is unreadable.
 
     Content that `is_known` is not encoded, and has None for its blocks. Damage deep in a file
-    raises `UnreadableMediaError` from the blocks.
+    raises `UnreadableMediaError` from the blocks. An item's blocks never wait for a later item.
     """
     run = partial(run_tasks, jobs=jobs, executor=executor)
     # Workers elsewhere have another working directory.
     located = (replace(item, path=item.path.absolute()) for item in items)
-    cuts: dict[int, Cut | UnreadableMediaError] = {}
+    planned: deque[tuple[Cut | UnreadableMediaError, int]] = deque()
 
-    def parts() -> Iterator[tuple[int, Cut | None, bool]]:
-        for number, cut in enumerate(run(partial(_attempt, partial(_cut, windowing)), located)):
-            cuts[number] = cut
-            if not isinstance(cut, Cut) or is_known(cut.content):
-                yield number, None, False
-                continue
-            for first in range(0, len(cut.times), PART_WINDOWS):
-                times = cut.times[first : first + PART_WINDOWS]
-                yield number, cut._replace(times=times), len(cut.times) == 1
+    def parts() -> Iterator[_Part | None]:
+        for cut in run(partial(_attempt, partial(_cut, windowing)), located):
+            own = _split(cut) if isinstance(cut, Cut) and not is_known(cut.content) else [None]
+            planned.append((cut, len(own)))
+            yield from own
 
+    def blocks(first: Any, count: int) -> Iterator[Any]:
+        for done, block in enumerate(chain([first], islice(results, count - 1))):
+            list(islice(steps, _STEPS * (done + 1) // count - _STEPS * done // count))
+            yield block
+
+    steps = iter(track(range(_STEPS * len(items)), _STEPS * len(items), "Encoding"))
     results = run(partial(_encode_part, encoder), parts())
-    for number, group in groupby(results, key=lambda result: result[0]):
-        cut, blocks = cuts.pop(number), (block for _, block in group)
+    for first in results:
+        cut, count = planned.popleft()
+        own = blocks(first, count)
         if isinstance(cut, UnreadableMediaError):
             yield cut
         else:
-            first_block = next(blocks)
-            yield cut, None if first_block is None else _checked(first_block, blocks)
+            yield cut, None if first is None else map(_unless_damaged, own)
+        for _ in own:  # whatever the caller has left
+            pass
 
 
-def _checked(block: object, later: Iterator[object]) -> Iterator[Array]:
-    while block is not None:
-        if isinstance(block, UnreadableMediaError):
-            raise block
-        yield np.asarray(block)
-        block = next(later, None)
+def _unless_damaged(block: Array | UnreadableMediaError) -> Array:
+    if isinstance(block, UnreadableMediaError):
+        raise block
+    return block
 
 
 def _cut(windowing: Windowing, item: Item) -> Cut:
@@ -102,14 +114,16 @@ def _cut(windowing: Windowing, item: Item) -> Cut:
     return Cut(item, content_key(item), times)
 
 
-def _encode_part(
-    encoder: Encoder, task: tuple[int, Cut | None, bool]
-) -> tuple[int, Array | UnreadableMediaError | None]:
-    number, part, is_whole = task
+def _split(cut: Cut) -> Sequence[_Part]:
+    shares = np.split(cut.times, range(PART_WINDOWS, len(cut.times), PART_WINDOWS))
+    return [_Part(cut._replace(times=times), len(cut.times) == 1) for times in shares]
+
+
+def _encode_part(encoder: Encoder, part: _Part | None) -> Array | UnreadableMediaError | None:
     if part is None:
-        return number, None
-    encode = _whole_vector if is_whole else _window_vectors
-    return number, _attempt(lambda _: encode(encoder, part), part.item)
+        return None
+    encode = _whole_vector if part.is_whole else _window_vectors
+    return _attempt(lambda _: encode(encoder, part.cut), part.cut.item)
 
 
 def _whole_vector(encoder: Encoder, cut: Cut) -> Array:

@@ -22,6 +22,15 @@ _TIMESTAMP_BYTES = 8
 class NorpixClip(Clip):
     """A header, then for each frame its length, a JPEG picture and a timestamp."""
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """Where the clip starts and ends, in seconds."""
+        with self._open() as file:
+            timed = self._index(file)
+            file.seek(0)
+            rate = _HEADER.unpack(file.read(_HEADER.size))[-1]
+        return timed[0][0], timed[-1][0] + 1 / rate
+
     def frames(self, look: Look) -> Iterator[Frame]:
         with self._open() as file:
             for time, place in self._index(file):

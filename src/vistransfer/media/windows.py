@@ -13,6 +13,7 @@ from vistransfer._typing import Array
 from vistransfer.media.clip import Clip, Frame, Look, open_clip
 from vistransfer.media.images import FOLDER_FRAME_RATE, ImageClip
 from vistransfer.media.item import Item
+from vistransfer.media.norpix import NorpixClip
 from vistransfer.media.video import _SEEK_GAP, _TIME_TOLERANCE, VideoClip, _Decoder
 
 # An encoder that reads every frame of a longer window decodes it alone, to bound the memory.
@@ -23,6 +24,8 @@ def span_of(item: Item) -> tuple[float, float]:
     """Where an item starts and ends in its file, in seconds. A still image lasts no time."""
     clip = open_clip(item)
     if isinstance(clip, VideoClip):
+        return clip.span
+    if isinstance(clip, NorpixClip):
         return clip.span
     assert isinstance(clip, ImageClip)
     times = [time for time, _ in clip._timed_files()]
@@ -46,7 +49,7 @@ def window_clips(item: Item, times: Array) -> Iterator[Clip]:
     Use each clip before taking the next.
     """
     spans = [replace(item, start=start, end=end) for start, end in times.tolist()]
-    if item.path.is_dir():
+    if not isinstance(open_clip(item), VideoClip):  # its frames are separate pictures
         yield from map(open_clip, spans)
         return
     first = _Window(spans[0])

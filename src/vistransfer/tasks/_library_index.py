@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from vistransfer._parallel import track
 from vistransfer._storage import read_arrays, write_arrays
 from vistransfer.data import Collection
 from vistransfer.data._library_entries import Entry
@@ -67,7 +66,7 @@ def settle(
 
     Returns the encoder for the collection, or None if it has vectors.
     """
-    if not store.is_empty():
+    if not store.is_new():
         return _check_agreement(store, collection, asked, device, cutting)
     encoder = asked
     if collection.X is None:
@@ -152,7 +151,7 @@ def update_from_media(
         executor=executor,
     )
     failures = []
-    for entry, result in zip(due, track(results, len(due), "Indexing"), strict=True):
+    for entry, result in zip(due, results, strict=True):
         replaced = [held[key]] if (key := (entry.path, entry.fragment)) in held else []
         try:
             if isinstance(result, UnreadableMediaError):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from vistransfer._parallel import track
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.data import Collection, read_collection
@@ -114,9 +113,7 @@ def label_over_time(
     results = embed_windows(collection.items, encoder, windowing, jobs=jobs, executor=executor)
     timelines, failures = [], []
     outcomes = [*(name for name in classes if name != NONE), NONE]
-    for name, result in zip(
-        collection.ids, track(results, len(collection), "Labelling"), strict=True
-    ):
+    for name, result in zip(collection.ids, results, strict=True):
         try:
             if isinstance(result, UnreadableMediaError):
                 raise result
