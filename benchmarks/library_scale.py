@@ -1,0 +1,97 @@
+"""A query over a million windows, and the memory that indexing an hour takes.
+
+    python benchmarks/library_scale.py [query] [memory]
+
+Run it with OMP_NUM_THREADS=1. `query` needs 5 GB of disk and takes about three CPU-minutes, nearly
+all of them to build the library. `memory` (Linux) replaces the network by an encoder that asks for
+the same frames and returns as many values, which leaves the library's own share to be seen.
+"""
+
+import os
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+import numpy as np
+
+from vistransfer.data import Collection
+from vistransfer.encoders import Encoder
+from vistransfer.media.clip import Look, even_positions
+from vistransfer.media.writing import write_video
+from vistransfer.tasks import Library
+
+WINDOWS, FILES, WIDTH = 1_000_000, 500, 512
+
+
+def cpu_seconds(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+def query(scratch):
+    X = np.random.default_rng(0).standard_normal((WINDOWS, WIDTH), dtype=np.float32)
+    starts = range(0, 2 * WINDOWS // FILES, 2)
+    ids = [f"{file}.mp4#t={start},{start + 4}" for file in range(FILES) for start in starts]
+    rows = Collection.from_vectors(X, ids=ids)
+    print(f"building the library: {cpu_seconds(Library.index, rows, scratch / 'million'):.0f} s")
+    first = cpu_seconds(lambda: Library(scratch / "million").search(rows.take([0])))
+    library, bare, own = Library(scratch / "million"), [], []
+    for row in range(1, WINDOWS, WINDOWS // 15):
+        bare.append(cpu_seconds(np.matmul, X, X[row]))
+        own.append(cpu_seconds(library.search, rows.take([row])))
+    bare, own = np.median(bare), np.median(own)
+    print(f"X @ q: {1000 * bare:.0f} ms; search: {1000 * own:.0f} ms; ratio {own / bare:.2f}")
+    print(f"opening the library and searching once: {1000 * first:.0f} ms")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Pixels(Encoder):
+    name = "pixels"
+
+    def describe(self, clip):
+        frames = np.array(clip.sample(even_positions(8), Look(224)))
+        return {"vector": frames[:, :224:28, :224:28, 0].ravel().astype(np.float32)}
+
+
+def repeat(source, path, times):
+    with av.open(path, "w") as out, av.open(source) as container:
+        video = container.streams.video[0]
+        stream = out.add_stream_from_template(video)
+        for lap in range(times):
+            container.seek(0)
+            for packet in container.demux(video):
+                if packet.size:
+                    packet.pts += lap * video.duration
+                    packet.dts += lap * video.duration
+                    packet.stream = stream
+                    out.mux(packet)
+
+
+def index_alone(video):
+    os.environ["VISTRANSFER_CACHE"] = str(video.with_suffix(".cache"))
+    library = Library.index(video, video.with_suffix(""), encoder=Pixels(), jobs=1)
+    # getrusage would report the parent's peak, which outlives exec.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return len(library), int(peak) / 1024, time.process_time()
+
+
+def memory(scratch):
+    scene = np.kron(np.random.default_rng(0).integers(0, 255, (15, 20, 3)), np.ones((16, 16, 1)))
+    write_video(scratch / "lap.mp4", (np.roll(scene.astype("B"), i, axis=1) for i in range(750)))
+    for minutes in (6, 60):
+        repeat(scratch / "lap.mp4", video := scratch / f"{minutes}.mp4", 2 * minutes)
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            windows, peak, seconds = process.submit(index_alone, video).result()
+        print(f"{minutes:2} minutes: {windows:4} windows, peak {peak:.1f} MiB, {seconds:.1f} CPU-s")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        for part in sys.argv[1:] or ["query", "memory"]:
+            {"query": query, "memory": memory}[part](Path(folder))

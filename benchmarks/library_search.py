@@ -1,0 +1,128 @@
+"""Search and grouping on the action sets, and on long videos joined from their clips.
+
+    python benchmarks/library_search.py [sets] [joined] [duplicates]
+
+Needs VISTRANSFER_DATA. With the clips' vectors in the cache, it takes about five CPU-minutes.
+"""
+
+import os
+import sys
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image
+from sklearn.metrics import adjusted_rand_score, average_precision_score
+
+from vistransfer.data import Collection
+from vistransfer.encoders import embed
+from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.writing import write_video
+from vistransfer.tasks import Library
+
+ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
+SETS = ["ucf101", "jhmdb", "weizmann", "ut_interaction"]
+RATE = 25
+
+
+def precision_of(relevant):
+    return average_precision_score(relevant, -np.arange(len(relevant)))
+
+
+def sets(scratch):
+    print("set             mAP: cosine  library | text mAP | classes  clusters  ARI  ARI, -k given")
+    for name in SETS:
+        clips = embed(ACTIONS / f"{name}.csv")
+        library = Library.index(clips, scratch / name)
+        X, labels, groups = clips.vectors, clips.labels, clips.groups
+        plain, found = [], []
+        for row, clip in enumerate(clips.ids):
+            others = groups != groups[row]
+            plain.append(average_precision_score(labels[others] == labels[row], X[others] @ X[row]))
+            hits = library.search(clip, k=len(clips), other_groups=True)
+            assert len(hits) == others.sum()
+            found.append(precision_of([hit.label == labels[row] for hit in hits]))
+        by_text = [
+            precision_of([hit.label == label for hit in library.search(text=label, k=len(clips))])
+            for label in set(labels)
+        ]
+        estimated, given = library.clusters(), library.clusters(len(set(labels)))
+        agreement = []
+        for clusters in (estimated, given):
+            cluster_of = {clip: i for i, members in enumerate(clusters) for clip in members}
+            agreement.append(adjusted_rand_score(labels, [cluster_of[clip] for clip in clips.ids]))
+        print(
+            f"{name:<20}{np.mean(plain):7.1%}{np.mean(found):9.1%} |{np.mean(by_text):9.1%} |"
+            f"{len(set(labels)):8}{len(estimated):10}{agreement[0]:5.2f}{agreement[1]:7.2f}"
+        )
+
+
+def join(items, path):
+    """Write the clips end to end, and return the time at which each ends."""
+    lengths = []
+
+    def frames():
+        for item in items:
+            lengths.append(0)
+            for _, pixels in open_clip(item).frames(Look()):
+                lengths[-1] += 1
+                yield np.asarray(Image.fromarray(pixels).resize((320, 240)))
+
+    write_video(path, frames(), RATE)
+    return np.cumsum(lengths) / RATE
+
+
+def joined(scratch):
+    print("set      window  video  queries  top hit's middle on the class  share of its length")
+    for name, windows in (("ucf101", [4]), ("jhmdb", [4, 1.5])):
+        clips = embed(ACTIONS / f"{name}.csv")
+        for seed in range(3):
+            rows = np.random.default_rng(seed).permutation(len(clips))[:30]
+            video = scratch / f"{name}-{seed}.mp4"
+            ends, shown = join([clips.items[row] for row in rows], video), clips.labels[rows]
+            starts = np.r_[0, ends[:-1]]
+            unseen = np.isin(clips.labels, shown) & ~np.isin(clips.groups, clips.groups[rows])
+            for window in windows:
+                library = Library.index(video, scratch / f"{video.stem}-{window}", window=window)
+                middles, shares = [], []
+                for row in np.flatnonzero(unseen):
+                    [hit] = library.search(clips.take([row]), k=1)
+                    right = shown == clips.labels[row]
+                    middles.append(right[np.searchsorted(ends, (hit.start + hit.end) / 2)])
+                    common = (np.minimum(ends, hit.end) - np.maximum(starts, hit.start)).clip(0)
+                    shares.append(common[right].sum() / (hit.end - hit.start))
+                print(
+                    f"{name:<9}{window:6}{seed:7}{len(middles):9}{np.mean(middles):31.1%}"
+                    f"{np.mean(shares):21.1%}",
+                    flush=True,
+                )
+
+
+def duplicates(scratch):
+    print("set              copies found  other pairs listed  of which in one group")
+    for name in SETS:
+        clips, copies = embed(ACTIONS / f"{name}.csv"), {}
+        for row in np.random.default_rng(0).permutation(len(clips))[:15]:
+            path = scratch / f"{name}-copy-{row}.mp4"
+            frames = islice(open_clip(clips.items[row]).frames(Look()), 2, None)
+            write_video(path, (shrunk(pixels) for _, pixels in frames))
+            copies[str(path)] = clips.ids[row]
+        X = np.vstack([clips.vectors, embed(Collection.from_items(copies)).vectors])
+        both = Collection.from_vectors(X, ids=[*clips.ids, *copies])
+        pairs = Library.index(both, scratch / f"{name}-copies").duplicates()
+        found = sum(copies.get(pair.b) == pair.a for pair in pairs)
+        group = dict(zip(clips.ids, clips.groups, strict=True))
+        others = [group[pair.a] == group[pair.b] for pair in pairs if pair.b in group]
+        print(f"{name:<17}{found:6} of 15{len(others):20}{sum(others):23}", flush=True)
+
+
+def shrunk(pixels):
+    picture = Image.fromarray(pixels)
+    return np.asarray(picture.resize([2 * round(0.375 * side) for side in picture.size]))
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        for part in sys.argv[1:] or ["sets", "joined", "duplicates"]:
+            {"sets": sets, "joined": joined, "duplicates": duplicates}[part](Path(folder))
