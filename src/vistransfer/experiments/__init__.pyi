@@ -10,5 +10,8 @@ from ._features_or_classifiers import features_or_classifiers as features_or_cla
 from ._findings import Findings as Findings
 from ._new_classes import few_shot as few_shot
 from ._new_classes import zero_shot as zero_shot
+from ._related_classes import related_classes as related_classes
 from ._runner import Runner as Runner
 from ._study.run import transfer_metric_study as transfer_metric_study
+from ._video_sources import feature_kinds as feature_kinds
+from ._video_sources import image_to_video as image_to_video

@@ -1,7 +1,7 @@
 """Learning a new class with a model of a related class, or of an unrelated one."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from itertools import product
 from typing import Any
@@ -12,14 +12,16 @@ from sklearn.metrics import average_precision_score
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier import MKTL, PMTSVM, SVM, AdaptiveWeightSVM, DeformableSVM
-from vistransfer.data import Collection
+from vistransfer.data._inputs import Input
 from vistransfer.data._names import unify_spellings
+from vistransfer.encoders import Encoder
 from vistransfer.encoders._registry import restore_encoder
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._curves import LearningCurves
-from vistransfer.experiments._episodes import group_codes
+from vistransfer.experiments._domain_pairs import embed_alike
 from vistransfer.experiments._findings import Findings, percent
 from vistransfer.experiments._runner import Runner
+from vistransfer.experiments._survey_inputs import BACKGROUND, Rows, as_list, joined, read_classes
 from vistransfer.solvers.linalg import unit_rows
 
 KINDS = ("related", "unrelated")
@@ -27,29 +29,14 @@ _BASELINE = "SVM"
 _TEST_SHARE = 1 / 3
 
 
-@dataclass(frozen=True)
-class _Rows:
-    X: Array
-    labels: Array
-    groups: Array
-
-    @classmethod
-    def of(cls, collection: Collection) -> "_Rows":
-        rows = collection.take(collection.is_labelled)
-        if not len(rows):
-            raise InputError(f"{collection.name}: this protocol needs labels")
-        return cls(
-            rows.vectors.astype(np.float64), rows.labels.astype(str), group_codes(rows.groups)
-        )
-
-
 def related_classes(
-    target: Collection,
-    source: Collection | None = None,
+    target: Input | Sequence[Input],
+    source: Input | None = None,
     *,
     lessons: Sequence[Sequence[str]] | None = None,
     sizes: Sequence[int] = range(1, 26, 3),
-    grid: tuple[int, int] | None = None,
+    encoder: Encoder | str | None = None,
+    grid: Sequence[int] | None = None,
     n_repeats: int = 10,
     random_state: int = 0,
     runner: Runner | None = None,
@@ -62,15 +49,18 @@ def related_classes(
 
     Parameters
     ----------
-    target : Collection
-        Labelled vectors.
-    source : Collection, default=None
-        The teaching classes' vectors. With None they are in `target`, and are never negatives.
+    target : INPUT or sequence of INPUT
+        Labelled items or vectors; several are pooled. A class called "background" only supplies
+        negatives. Caltech-256's MATLAB files of `p`, `t` and `names` are read too.
+    source : INPUT, default=None
+        The teaching classes. With None they are in `target`, and are never negatives.
     lessons : sequence of (new, related, unrelated) class names, default=None
         None takes each class in turn, with the classes whose means are most and least like its
         own. That choice looks at all labels, and stands in for a person's.
     sizes : sequence of int, default=1, 4, ..., 25
         Numbers of positive examples. Those that a new class cannot supply are left out.
+    encoder : Encoder or str, default=None
+        The survey's are "hog" for images and LLC-coded "trajectories" for actions.
     grid : (int, int), default=None
         The features' rows and columns of cells, for the deformable SVM. None takes the encoder's,
         and leaves that method out if there is none.
@@ -81,9 +71,9 @@ def related_classes(
     check_number("n_repeats", n_repeats, 1, integer=True)
     for size in sizes:
         check_number("a size", size, 1, integer=True)
-    new, old = _Rows.of(target), None if source is None else _Rows.of(source)
-    if old is not None and old.X.shape[1] != new.X.shape[1]:
-        raise InputError(f"the source has {old.X.shape[1]} features, the target {new.X.shape[1]}")
+    targets, sources = as_list(target), [] if source is None else [source]
+    found = embed_alike(list(map(read_classes, targets + sources)), encoder, random_state, runner)
+    new, old = Rows.of(joined(found[: len(targets)])), Rows.of(found[-1]) if sources else None
     chosen = [_check_lesson(lesson, new, old) for lesson in lessons or _by_likeness(new, old)]
     tasks = [
         (lesson, [random_state, repeat]) for repeat, lesson in product(range(n_repeats), chosen)
@@ -91,8 +81,8 @@ def related_classes(
     supply = min(len(_split(new, old, *task)[0]) for task in tasks)
     if not (usable := [size for size in sizes if size <= supply]):
         raise InputError(f"a new class has only {supply} examples to train on; ask for fewer")
-    grid = grid or getattr(restore_encoder(target.fingerprint), "grid", (None,))[:2]
-    trial = partial(_trial, new, old, usable, grid if len(grid) == 2 else None)
+    grid = grid or getattr(restore_encoder(found[0].fingerprint), "grid", ())[:2]
+    trial = partial(_trial, new, old, usable, grid)
     results = (runner or Runner()).map(trial, tasks, "Learning curves")
 
     findings = Findings("Learning a new class from a related one")
@@ -120,12 +110,12 @@ def related_classes(
     return findings
 
 
-def _check_lesson(lesson: Sequence[str], new: _Rows, old: _Rows | None) -> tuple[str, ...]:
+def _check_lesson(lesson: Sequence[str], new: Rows, old: Rows | None) -> tuple[str, ...]:
     if isinstance(lesson, str) or len(lesson) != 3:
         raise InputError(f"a lesson names three classes: new, related, unrelated; got {lesson!r}")
     names = []
     for name, rows in zip(lesson, (new, old or new, old or new), strict=True):
-        classes = np.unique(rows.labels).tolist()
+        classes = np.unique(rows.y).tolist()
         names.append(str(unify_spellings([str(name)], classes)[0]))
         if names[-1] not in classes:
             raise InputError(f"there is no class {name!r} among {', '.join(classes)}")
@@ -134,40 +124,40 @@ def _check_lesson(lesson: Sequence[str], new: _Rows, old: _Rows | None) -> tuple
     return tuple(names)
 
 
-def _by_likeness(new: _Rows, old: _Rows | None) -> list[tuple[str, str, str]]:
-    def means(rows: _Rows) -> tuple[Array, Array]:
-        classes = np.unique(rows.labels)
-        centres = np.array([rows.X[rows.labels == name].mean(axis=0) for name in classes])
+def _by_likeness(new: Rows, old: Rows | None) -> list[tuple[str, str, str]]:
+    def means(rows: Rows) -> tuple[Array, Array]:
+        classes = np.setdiff1d(rows.y, [BACKGROUND])
+        centres = np.array([rows.X[rows.y == name].mean(axis=0) for name in classes])
         return classes, unit_rows(centres - centres.mean(axis=0))
 
     (classes, ours), (teachers, theirs) = means(new), means(old or new)
-    if len(teachers) < 4:
-        raise InputError(f"at least four classes are needed to teach from; found {len(teachers)}")
+    if len(teachers) < 3:
+        raise InputError(f"at least three classes are needed to teach from; found {len(teachers)}")
     ranked = [teachers[np.argsort(-(theirs @ mean))] for mean in ours]
     others = [order[order != name] for name, order in zip(classes, ranked, strict=True)]
     return [(name, order[0], order[-1]) for name, order in zip(classes, others, strict=True)]
 
 
 def _split(
-    new: _Rows, old: _Rows | None, lesson: tuple[str, ...], seed: list[int]
+    new: Rows, old: Rows | None, lesson: tuple[str, ...], seed: list[int]
 ) -> tuple[Array, Array, Array, Array]:
     """Row indices: the positives in order of use, the negatives, the test, the source's rows."""
     rng = np.random.default_rng(seed)
     place, tested = rng.random(new.groups.max() + 1), np.zeros(new.groups.max() + 1, dtype=bool)
-    for name in [lesson[0], *np.setdiff1d(new.labels, lesson[:1])]:
+    for name in [lesson[0], *np.setdiff1d(new.y, lesson[:1])]:
         # A group that an earlier class has placed keeps its side.
-        own = np.unique(new.groups[new.labels == name])
+        own = np.unique(new.groups[new.y == name])
         free = own[place[own] >= 0]
         wanted = max(int(np.ceil(_TEST_SHARE * len(own))) - tested[own].sum(), 0)
         tested[free[np.argsort(place[free])[:wanted]]], place[own] = True, -1
-    in_test, positive = tested[new.groups], new.labels == lesson[0]
-    teaching = np.isin(new.labels, lesson[1:]) & (old is None)
+    in_test, positive = tested[new.groups], new.y == lesson[0]
+    teaching = np.isin(new.y, lesson[1:]) & (old is None)
     negatives = rng.permutation(np.flatnonzero(~in_test & ~positive & ~teaching))
     if old is None:
         negatives, background = np.array_split(negatives, 2)
         source = np.r_[np.flatnonzero(teaching & ~in_test), background]
     else:
-        source = np.flatnonzero((old.labels != lesson[0]) | (lesson[0] in lesson[1:]))
+        source = np.flatnonzero((old.y != lesson[0]) | (lesson[0] in lesson[1:]))
     test = np.flatnonzero(in_test & ~teaching)
     if not len(negatives) or positive[test].all():
         raise InputError(f"too few rows of other classes remain to tell {lesson[0]} from")
@@ -175,15 +165,15 @@ def _split(
 
 
 def _trial(
-    new: _Rows,
-    old: _Rows | None,
+    new: Rows,
+    old: Rows | None,
     sizes: list[int],
-    grid: Any,
+    grid: Sequence[int],
     task: tuple[tuple[str, ...], list[int]],
 ) -> dict[str, dict[str, list[float]]]:
     lesson, teachers = task[0], old or new
     positives, negatives, test, source = _split(new, old, *task)
-    y = new.labels == lesson[0]
+    y = new.y == lesson[0]
 
     def curve(estimator: Any) -> list[float]:
         subsets = (np.r_[positives[:size], negatives] for size in sizes)
@@ -192,8 +182,8 @@ def _trial(
 
     alone, results = curve(SVM()), {}
     for kind, teacher in zip(KINDS, lesson[1:], strict=True):
-        rows = source[~np.isin(teachers.labels[source], list(set(lesson[1:]) - {teacher}))]
-        models = [SVM().fit(teachers.X[rows], teachers.labels[rows] == teacher)]
+        rows = source[~np.isin(teachers.y[source], list(set(lesson[1:]) - {teacher}))]
+        models = [SVM().fit(teachers.X[rows], teachers.y[rows] == teacher)]
         methods = {
             "A-SVM": AdaptiveWeightSVM(sources=models),
             "PMT-SVM": PMTSVM(sources=models),

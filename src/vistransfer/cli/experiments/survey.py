@@ -1,0 +1,155 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from vistransfer.cli import options, words
+from vistransfer.cli.experiments import _shared as shared
+from vistransfer.cli.experiments.domains import ClassMap
+
+Videos = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Labelled clips, or their static and space-time vectors."),
+]
+Static = Annotated[str, Option(metavar="ENCODER", help="Describes single frames.")]
+SpaceTime = Annotated[str, Option(metavar="ENCODER", help="Describes motion.")]
+
+
+def related_classes(
+    target: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Labelled images or clips; all are pooled.")
+    ],
+    source: Annotated[
+        str | None, Option(metavar="INPUT", help="The teaching classes, if they are elsewhere.")
+    ] = None,
+    lessons: Annotated[
+        list[str] | None,
+        Option(
+            "--lesson",
+            metavar="NEW,RELATED,UNRELATED",
+            help="Three classes; repeatable. By default each class, its nearest and its farthest.",
+        ),
+    ] = None,
+    sizes: Annotated[str, Option(help="Numbers of positive examples.")] = "1,4,7,10,13,16,19,22,25",
+    grid: Annotated[
+        tuple[int, int] | None,
+        Option(metavar="ROWS COLUMNS", help="The cells of your own features; hog knows its own."),
+    ] = None,
+    repeats: shared.Repeats = 10,
+    encoder: options.EncoderName = None,
+    settings: options.Settings = None,
+    out: shared.Out = Path("results"),
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    cluster: shared.Cluster = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learning curves of a new class, taught by a related and by an unrelated one."""
+    with shared.experiment(out, jobs, cluster, as_json) as run:
+        from vistransfer import experiments
+
+        parsed = options.parse_settings(settings)
+        chosen = options.choose_encoder(encoder, parsed)
+        options.refuse_unused(parsed)
+        counts: list[Any] = shared.parse_numbers(sizes, "--sizes")
+        findings = experiments.related_classes(
+            target,
+            source,
+            lessons=[words.parse_names(lesson) for lesson in lessons or ()],
+            sizes=counts,
+            encoder=chosen,
+            grid=grid,
+            n_repeats=repeats,
+            random_state=seed,
+            runner=run.runner,
+        )
+        run.finish(findings)
+
+
+def image_to_video(
+    videos: Videos,
+    images: Annotated[
+        list[str] | None,
+        Option(
+            "--source",
+            metavar="INPUT",
+            help="Labelled images; repeatable. By default, frames of half of the clips.",
+        ),
+    ] = None,
+    class_map: ClassMap = None,
+    static: Static = "sift",
+    space_time: SpaceTime = "stip",
+    domains: Annotated[int, Option(min=1, help="A single source is dealt into so many.")] = 3,
+    repeats: shared.Repeats = 10,
+    settings: options.Settings = None,
+    out: shared.Out = Path("results"),
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    cluster: shared.Cluster = None,
+    as_json: options.Json = False,
+) -> None:
+    """Label videos from labelled still images alone."""
+    with shared.experiment(out, jobs, cluster, as_json) as run:
+        from vistransfer import experiments
+
+        findings = experiments.image_to_video(
+            videos,
+            images or (),
+            class_map=class_map,
+            **_encoders(settings, static=static, space_time=space_time),
+            n_domains=domains,
+            n_repeats=repeats,
+            random_state=seed,
+            runner=run.runner,
+        )
+        run.finish(findings)
+
+
+def feature_kinds(
+    target: Videos,
+    source: Annotated[
+        list[str] | None,
+        Option(
+            metavar="INPUT",
+            help="Clips from elsewhere, or twice for their vectors. By default, half the target.",
+        ),
+    ] = None,
+    class_map: ClassMap = None,
+    static: Static = "sift",
+    space_time: SpaceTime = "stip",
+    shots: Annotated[int, Option(min=1, help="Labelled target clips a class.")] = 3,
+    repeats: shared.Repeats = 10,
+    settings: options.Settings = None,
+    out: shared.Out = Path("results"),
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    cluster: shared.Cluster = None,
+    as_json: options.Json = False,
+) -> None:
+    """Static features, space-time features and both, under six classifiers."""
+    with shared.experiment(out, jobs, cluster, as_json) as run:
+        from vistransfer import experiments
+
+        findings = experiments.feature_kinds(
+            target,
+            source or None,
+            class_map=class_map,
+            **_encoders(settings, static=static, space_time=space_time),
+            shots=shots,
+            n_repeats=repeats,
+            random_state=seed,
+            runner=run.runner,
+        )
+        run.finish(findings)
+
+
+def _encoders(settings: list[str] | None, **names: str) -> dict[str, Any]:
+    """Each option of ``--set`` goes to every encoder that has it."""
+    parsed = options.parse_settings(settings)
+    left = {kind: dict(parsed) for kind in names}
+    chosen = {kind: options.choose_encoder(name, left[kind]) for kind, name in names.items()}
+    options.refuse_unused({k: v for k, v in parsed.items() if all(k in s for s in left.values())})
+    return chosen
+
+
+COMMANDS = [related_classes, image_to_video, feature_kinds]
