@@ -66,18 +66,23 @@ def embed(
 
     parts = [(part, part.fingerprint) for part in parts_of(encoder)]
     rows: list[int] = []
+    blank: list[str] = []
     X = None
-    for row, vector in _map_items(partial(_vector, parts), collection, jobs, executor):
+    for row, found in _map_items(partial(_part_vectors, parts), collection, jobs, executor):
+        vector = join(found)
         if X is None:
             X = np.empty((len(collection), len(vector)), dtype=np.float32)
         X[len(rows)] = vector
         rows.append(row)
+        if not all(part.any() for part in found):
+            blank.append(collection.ids[row])
     assert X is not None
     embedded = replace(collection.take(rows), X=X[: len(rows)], fingerprint=encoder.fingerprint)
-    if len(blank := embedded.ids[~embedded.vectors.any(axis=1)]):
+    if blank:
         some = ", ".join(blank[:3]) + (f" and {len(blank) - 3} more" if len(blank) > 3 else "")
         cause = "nothing to describe (no motion, texture or sound, or too short)"
-        warnings.warn(f"{some}: {cause}; the vector is zero", VistransferWarning, stacklevel=2)
+        what = "the vector" if len(parts) == 1 else "that part of the vector"
+        warnings.warn(f"{some}: {cause}; {what} is zero", VistransferWarning, stacklevel=2)
     return embedded
 
 
@@ -143,7 +148,11 @@ def _describe(encoder: Encoder, item: Item) -> str:
 
 
 def _vector(parts: list[tuple[Encoder, str]], item: Item) -> Array:
-    return join([_part_vector(part, fingerprint, item) for part, fingerprint in parts])
+    return join(_part_vectors(parts, item))
+
+
+def _part_vectors(parts: list[tuple[Encoder, str]], item: Item) -> list[Array]:
+    return [_part_vector(part, fingerprint, item) for part, fingerprint in parts]
 
 
 def _part_vector(encoder: Encoder, fingerprint: str, item: Item) -> Array:
