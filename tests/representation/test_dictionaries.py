@@ -106,6 +106,14 @@ def test_low_rank_rebuilds_each_class_from_its_own_target_rows(shifted):
         model.transform(X, "source")
 
 
+def test_low_rank_puts_a_class_on_the_side_of_its_target_rows(rng):
+    y, centres = np.arange(40) % 2, np.array([[3.0, 0, 0], [-3, 0, 0]])
+    source = rng.normal(size=(40, 3)) - centres[y]  # each class lies opposite its target rows
+    X, labels, domain = stack_domains({"source": (source, y), "target": (centres, [0, 1])})
+    Z = rep.LowRankReconstruction().fit_transform(X, labels, domain)
+    assert all(Z[:40][y == code].mean(axis=0) @ Z[40 + code] > 0 for code in (0, 1))
+
+
 def test_tri_factorisation_descends_and_stays_non_negative(shifted):
     X, y, domain = shifted
     model = rep.TriFactorisation(n_clusters=5).fit(np.abs(X), y, domain)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vistransfer._domains import Domains, check_domains, target_mask
 from vistransfer._typing import Array
+from vistransfer.solvers.kernels import row_blocks
 from vistransfer.solvers.linalg import principal_axes
 
 
@@ -45,11 +46,11 @@ class DomainTransformer(TransformerMixin, BaseEstimator):
         is_target = target_mask(self, len(rows), domain)
         if is_target.all():
             return self._map_target(rows)
-        source = self._map_source(rows[~is_target])
-        mapped = np.empty((len(rows), source.shape[1]))
-        mapped[~is_target] = source
-        if is_target.any():
-            mapped[is_target] = self._map_target(rows[is_target])
+        mapped = np.empty((len(rows), self._map_source(rows[:1]).shape[1]))
+        for in_side, map_side in ((~is_target, self._map_source), (is_target, self._map_target)):
+            index = np.flatnonzero(in_side)
+            for block in row_blocks(len(index), rows.shape[1]):  # a whole side is a large copy
+                mapped[index[block]] = map_side(rows[index[block]])
         return mapped
 
     def fit_transform(

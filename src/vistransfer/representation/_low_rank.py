@@ -23,7 +23,7 @@ class LowRankReconstruction(DomainTransformer):
 
     Parameters
     ----------
-    n_components : int, default=100
+    n_components : int, default=30
         The most principal axes.
     penalty : float, default=1.0
         The price of an outlier, for rows scaled to a mean square length of 1.
@@ -46,7 +46,7 @@ class LowRankReconstruction(DomainTransformer):
     def __init__(
         self,
         *,
-        n_components: int = 100,
+        n_components: int = 30,
         penalty: float = 1.0,
         by_class: bool = True,
         max_iter: int = 500,
@@ -70,19 +70,21 @@ class LowRankReconstruction(DomainTransformer):
         rows = domains.X @ self.components_.T
         unit = np.sqrt(np.vdot(rows, rows) / len(rows)) or 1.0
         self.n_iter_, converged = 0, True
-        for source, target in self._problems(domains):
+        by_class = self.by_class and domains.is_labelled[domains.is_target].any()
+        for source, target in self._problems(domains, by_class):
             found = rebuild(
                 rows[source] / unit, rows[target] / unit, self.penalty, self.max_iter, self.tol
             )
-            rows[source] = unit * found.rebuilt
+            rebuilt = unit * found.rebuilt
+            rows[source] = _facing(rebuilt, rows[target]) if by_class else rebuilt
             self.n_iter_, converged = max(self.n_iter_, found.n_iter), converged and found.converged
         if not converged:
             warn_not_converged("LowRankReconstruction", self.max_iter)
         self.source_rows_ = domains.in_input_order(rows)[~domains.in_input_order(domains.is_target)]
 
-    def _problems(self, domains: Domains) -> Iterator[tuple[Array, Array]]:
+    def _problems(self, domains: Domains, by_class: bool) -> Iterator[tuple[Array, Array]]:
         """Masks of the source rows to rebuild, and of the target rows to rebuild them from."""
-        shown = np.setdiff1d(domains.codes[domains.is_target], UNLABELLED) if self.by_class else []
+        shown = np.setdiff1d(domains.codes[domains.is_target], UNLABELLED) if by_class else []
         for part in [domains.codes == code for code in shown] or [True]:
             for name in domains.source_names:
                 if (source := part & (domains.domain == name)).any():
@@ -101,3 +103,13 @@ class LowRankReconstruction(DomainTransformer):
 
     def _map_target(self, X: Array) -> Array:
         return (X - self.mean_) @ self.components_.T
+
+
+def _facing(rebuilt: Array, target: Array) -> Array:
+    """Of the equally good mirror images of a rebuilt class, that on the side of its target rows.
+
+    Mirroring a principal axis of the target changes W and Z, but not the objective.
+    """
+    axes = np.linalg.svd(target, full_matrices=False)[2]
+    opposed = axes[(axes @ rebuilt.sum(axis=0)) * (axes @ target.sum(axis=0)) < 0]
+    return rebuilt - 2 * rebuilt @ opposed.T @ opposed

@@ -6,7 +6,6 @@ from vistransfer._domains import Domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.representation._base import DomainTransformer, centre_in_place, leading_axes
-from vistransfer.solvers.kernels import row_blocks
 from vistransfer.solvers.linalg import psd_power
 
 
@@ -48,8 +47,7 @@ class _CovarianceMatching(DomainTransformer):
     def _map_source(self, X: Array) -> Array:
         mapped = X - self.source_mean_
         if self.axes_ is None:
-            for rows in row_blocks(*X.shape):
-                mapped[rows] = mapped[rows] @ self.map_
+            mapped = mapped @ self.map_
         else:
             inside = mapped @ self.axes_.T
             change = inside @ self.map_ - self.outside_scale_ * inside
