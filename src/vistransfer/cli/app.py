@@ -1,13 +1,16 @@
 """The command's table of contents."""
 
 import importlib
+import os
 import pkgutil
+import sys
 from typing import Annotated
 
 import typer
 
 from vistransfer import __version__
 from vistransfer.cli import commands, experiments
+from vistransfer.cli.running import INTERRUPTED
 
 app = typer.Typer(
     help="Transfer learning for video and images: measured, and used only where it helps.",
@@ -42,4 +45,11 @@ def _common(
 
 
 def main() -> None:
-    app(prog_name="vistransfer")
+    try:
+        app(prog_name="vistransfer")
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            # Python would wait for the tasks still running; every write is atomic without them.
+            sys.stderr.flush()
+            os._exit(INTERRUPTED)
+        raise
