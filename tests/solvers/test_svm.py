@@ -3,7 +3,14 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC, SVR
 
-from vistransfer.solvers.svm import solve_kernel_svm, solve_kernel_svr, solve_linear_svm
+from vistransfer.solvers.kernels import kernel_matrix
+from vistransfer.solvers.svm import (
+    solve_kernel_svm,
+    solve_kernel_svr,
+    solve_linear_svm,
+    solve_simplex_qp,
+)
+from vistransfer.solvers.svm_chunks import solve_in_chunks
 
 
 @pytest.fixture
@@ -77,3 +84,32 @@ def test_a_warm_start_at_the_optimum_needs_no_step(problem):
 def test_one_class_is_put_on_its_margin():
     alpha, bias, converged = solve_kernel_svm(np.eye(3), -np.ones(3), 1)
     assert (alpha.tolist(), bias, converged) == ([0, 0, 0], -1, True)
+
+
+def test_the_simplex_programme_matches_cvxpy(problem):
+    X, _, _, linear = problem
+    g, converged = solve_simplex_qp(X @ X.T, linear, tol=1e-9)
+    free = cp.Variable(60, nonneg=True)
+    objective = cp.sum_squares(X.T @ free) / 2 - linear @ free
+    best = cp.Problem(cp.Minimize(objective), [cp.sum(free) == 1]).solve()
+    free.value = g
+    assert converged
+    assert g.sum() == pytest.approx(1)
+    assert objective.value == pytest.approx(best, rel=1e-6)
+
+
+@pytest.mark.parametrize(("gap", "few_support_vectors"), [(8, True), (1, False)])
+def test_chunks_reach_the_optimum_or_give_up_early(rng, gap, few_support_vectors):
+    codes = np.arange(1000) % 3
+    X = rng.normal(size=(1000, 3)) + gap * np.eye(3)[codes]
+    K, signs = kernel_matrix(X, X, bandwidth=50), 2 * np.eye(3)[codes] - 1
+    cost, offsets, asked = rng.choice([0.0, 5, 10], 1000), rng.normal(0, 0.1, (1000, 3)), []
+    dual, bias, optimal = solve_in_chunks(
+        lambda rows: asked.extend(rows) or K[rows], signs, cost, offsets, 1e-7
+    )
+    assert optimal == few_support_vectors
+    assert len(asked) == len(set(asked)) <= 200
+    for k in range(3 * optimal):
+        whole = solve_kernel_svm(K, signs[:, k], cost, offset=offsets[:, k], tol=1e-7)
+        expected = K @ (whole.alpha * signs[:, k]) + whole.bias
+        np.testing.assert_allclose(K @ dual[:, k] + bias[k], expected, atol=1e-4)

@@ -12,16 +12,19 @@ from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, cent
 from vistransfer.solvers.kernels import (
     KERNELS,
     check_gram_size,
-    kernel_matrix,
     kernel_product,
     resolve_bandwidth,
     row_blocks,
 )
+from vistransfer.solvers.linalg import row_dots
 from vistransfer.solvers.svm import MAX_PASSES, MAX_STEPS, solve_kernel_svm, solve_linear_svm
+from vistransfer.solvers.svm_chunks import solve_in_chunks
 
 DEFAULT_COST = 10.0
 # Beyond this many rows, a linear problem is cheaper without its Gram matrix.
 _GRAM_ROWS = 2000
+# Beyond this many, it pays to try whether a few rows of a Gaussian Gram matrix are enough.
+_CHUNK_ROWS = 400
 
 
 class Machines(NamedTuple):
@@ -54,9 +57,21 @@ class KernelRows:
     def gram(self) -> Array:
         check_gram_size(len(self.X), len(self.X), self.alternative)
         if not self.linear:
-            return kernel_matrix(self.X, self.X, "gaussian", self.bandwidth)
+            return self._gram_rows(slice(None))
         centred = self.X - self.centre
         return centred @ centred.T
+
+    @cached_property
+    def _lifted(self) -> tuple[Array, Array]:
+        """Two matrices whose product is the Gaussian kernel's exponent."""
+        scaled = (self.X - self.X.mean(axis=0)) * np.sqrt(2 / self.bandwidth)
+        halves, ones = -row_dots(scaled, scaled) / 2, np.ones(len(scaled))
+        return np.column_stack([scaled, halves, ones]), np.column_stack([scaled, ones, halves])
+
+    def _gram_rows(self, rows: Array | slice) -> Array:
+        left, right = self._lifted
+        exponent = left[rows] @ right.T
+        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
     def cost(self, C: float | None, default: float = DEFAULT_COST) -> float:
         """A user's `C`, checked, or for None one that does not depend on the features' units."""
@@ -75,11 +90,18 @@ class KernelRows:
         tol: float = 1e-3,
     ) -> Machines:
         """One offset SVM for each column of `signs` and `offsets`. `cost` may vary by row."""
-        if not self.linear or len(self.X) <= _GRAM_ROWS:
-            return solve_machines(self.gram, signs, cost, offsets=offsets, start=start, tol=tol)
         check_number("tol", tol, positive=True)
+        n, offsets = len(self.X), np.broadcast_to(offsets, signs.shape)
+        if not self.linear and start is None and n > _CHUNK_ROWS:
+            costs = np.broadcast_to(cost, n)
+            dual, bias, optimal = solve_in_chunks(self._gram_rows, signs, costs, offsets, tol)
+            start = Machines(dual, bias)
+            if optimal:
+                return start
+        if not self.linear or n <= _GRAM_ROWS:
+            return solve_machines(self.gram, signs, cost, offsets=offsets, start=start, tol=tol)
         dual, bias = np.empty(signs.shape), np.empty(signs.shape[1])
-        for k, offset in enumerate(np.broadcast_to(offsets, signs.shape).T):
+        for k, offset in enumerate(offsets.T):
             solution = solve_linear_svm(
                 self.X,
                 signs[:, k],
@@ -99,8 +121,9 @@ class KernelRows:
     def hyperplanes(self, machines: Machines) -> tuple[Array, Array]:
         """The weights (as rows) and intercepts of linear machines."""
         weights = np.zeros((len(machines.bias), self.X.shape[1]))
-        for block in row_blocks(*self.X.shape):
-            weights += machines.dual[block].T @ (self.X[block] - self.centre)
+        support = np.flatnonzero(machines.dual.any(axis=1))
+        for block in row_blocks(len(support), self.X.shape[1]):
+            weights += machines.dual[support[block]].T @ (self.X[support[block]] - self.centre)
         return weights, machines.bias - weights @ self.centre
 
     def scores(self, machines: Machines) -> Array:

@@ -113,8 +113,8 @@ class SimpleMKL(ScoreClassifier):
         if groups.sum() != X.shape[1]:
             raise InputError(f"feature_groups add up to {groups.sum()}, not {X.shape[1]} features")
         n_kernels = len(groups) * len(factors)
-        advice = f"that is {n_kernels} kernels: use the linear Pooled (pooled), or fewer rows"
-        check_gram_size(len(X), n_kernels * len(X), advice)
+        advice = f"each of {n_kernels} kernels needs every pair of rows, so use the linear Pooled"
+        check_gram_size(len(X), n_kernels * len(X), f"{advice} (pooled), or fewer rows")
         spans = np.column_stack([groups.cumsum() - groups, groups.cumsum()])
         self.columns_ = np.repeat(spans, len(factors), axis=0)
         medians = [median_squared_distance(X[:, start:stop]) for start, stop in spans]
