@@ -51,6 +51,11 @@ CASES = [
             "splits": FEW_SPLITS,
         }.items()
     ),
+    Case(
+        "crossview-cca-logistic",
+        crossview.CrossViewClassifier(classifier="logistic"),
+        from_one_view,
+    ),
     Case("crossview-score-fusion", crossview.ScoreFusion(SHORT_PATH), from_two_views),
     Case("crossview-ensemble-fusion", crossview.EnsembleFusion(), from_two_views),
     Case("crossview-guard", CrossViewGuard(), from_target_labels),

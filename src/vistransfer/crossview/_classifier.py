@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from vistransfer._domains import stack_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number
+from vistransfer.classifier import LogisticClassifier
 from vistransfer.classifier._base import ScoreClassifier
 from vistransfer.classifier._sources import same_classes
 from vistransfer.crossview._base import ViewTransformer
@@ -33,15 +34,18 @@ class CrossViewClassifier(ScoreClassifier):
     Parameters
     ----------
     transfer : estimator, default=None
-        None is :class:`RidgeCCA`. It may be of two kinds.
+        None is :class:`RidgeCCA`; under the logistic classifier, with a ridge of 1 and one
+        unweighted component a class, or ten if that is more. It may be of two kinds.
 
         A map of two views into one space learns from the correspondences, and from each labelled
-        target row paired with three source rows of its class. A class then scores the mean cosine
-        to its nearest labelled rows in that space.
+        target row paired with three source rows of its class.
 
         An estimator with ``fit(X, y, domain)`` gets the rows of both views; views of unequal
         width get columns of their own. Unless it takes correspondences itself, their target side
         is given the label of the source row nearest to their source side.
+    classifier : {"nearest", "logistic"}, default="nearest"
+        For a `transfer` that only maps rows. Under "nearest", a class scores the mean cosine to its
+        `n_neighbors` nearest labelled rows.
     n_neighbors : int, default=5
     scale : bool, default=True
         Centre and scale each view by itself: histograms after taking the roots of their shares,
@@ -54,18 +58,21 @@ class CrossViewClassifier(ScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
     transfer_ : estimator
     references_ : list of ndarray, or None
-        Each class's labelled rows in the shared space; None if `transfer` itself classifies.
+        Each class's labelled rows in the shared space, for the nearest rows' vote.
+    classifier_ : LogisticClassifier or None
     """
 
     def __init__(
         self,
         transfer: Any = None,
         *,
+        classifier: str = "nearest",
         n_neighbors: int = 5,
         scale: bool = True,
         random_state: int = 0,
     ) -> None:
         self.transfer = transfer
+        self.classifier = classifier
         self.n_neighbors = n_neighbors
         self.scale = scale
         self.random_state = random_state
@@ -93,12 +100,14 @@ class CrossViewClassifier(ScoreClassifier):
 
     def _fit(self, views: Views) -> Self:
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        check_choice("classifier", self.classifier, ("nearest", "logistic"))
         check_choice("scale", self.scale, (True, False))
         self.n_features_in_ = views.target.shape[1]
-        self.transfer_ = RidgeCCA() if self.transfer is None else clone(self.transfer)
+        self.transfer_ = self._new_transfer(len(views.classes))
         views, self.scaling_ = views.scaled(scaling_kind(self.transfer_) if self.scale else "none")
         self.padding_ = 0
         self.references_: list[Array] | None = None
+        self.classifier_: LogisticClassifier | None = None
         self.centre_: Array | float = 0.0
         if isinstance(self.transfer_, ViewTransformer):
             self._remember(views, self._fit_shared_space(views))
@@ -113,6 +122,14 @@ class CrossViewClassifier(ScoreClassifier):
         else:
             self._remember(views, self.transfer_.transform(views.source, "source"))
         return self
+
+    def _new_transfer(self, n_classes: int) -> Any:
+        if self.transfer is not None:
+            return clone(self.transfer)
+        if self.classifier == "nearest":
+            return RidgeCCA()
+        # A regression would lean on weak components, which do not carry over to the other view.
+        return RidgeCCA(ridge=1.0, power=0.0, n_components=max(n_classes, 10))
 
     def _fit_shared_space(self, views: Views) -> Array:
         transfer, (source, target, codes) = self.transfer_, views.all_pairs(self.random_state)
@@ -152,7 +169,10 @@ class CrossViewClassifier(ScoreClassifier):
             source = np.vstack([source, self._shared(rows)])
         codes = np.concatenate([views.source_codes, codes])
         self.classes_ = views.classes[np.unique(codes)]
-        self.references_ = [unit_rows(source[codes == code]) for code in np.unique(codes)]
+        if self.classifier == "logistic":
+            self.classifier_ = LogisticClassifier().fit(source, views.classes[codes])
+        else:
+            self.references_ = [unit_rows(source[codes == code]) for code in np.unique(codes)]
 
     def _pad(self, X: Array) -> Array:
         return np.pad(X, ((0, 0), (self.padding_, 0)))
@@ -162,13 +182,19 @@ class CrossViewClassifier(ScoreClassifier):
 
     def _scores(self, X: Array) -> Array:
         X = apply_scaling(self.scaling_, X)
+        if self.classifier_ is not None:
+            return _log_odds(self.classifier_, self._shared(X))
         if self.references_ is None:
-            decision = self.transfer_.decision_function(self._pad(X))
-            scores = decision if decision.ndim == 2 else np.c_[-decision, decision] / 2
-            return getattr(self.transfer_, "_sharpness", 1.0) * scores
+            return _log_odds(self.transfer_, self._pad(X))
         rows = unit_rows(self._shared(X))
         cosines = [closeness(rows, known, self.n_neighbors) for known in self.references_]
         return _COSINE_SHARPNESS * np.column_stack(cosines)
+
+
+def _log_odds(model: Any, X: Array) -> Array:
+    decision = model.decision_function(X)
+    scores = decision if decision.ndim == 2 else np.c_[-decision, decision] / 2
+    return getattr(model, "_sharpness", 1.0) * scores
 
 
 def scaling_kind(transfer: Any) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from vistransfer._typing import Array
 from vistransfer.classifier import LocallyWeightedEnsemble
@@ -60,7 +61,8 @@ class ScoreFusion(ViewFusion):
     Parameters
     ----------
     transfer : estimator, default=None
-        As in :class:`CrossViewClassifier`, but None is :class:`VirtualViews`.
+        As in :class:`CrossViewClassifier`, but None is :class:`VirtualViews`. Or such a
+        classifier itself.
     random_state : int, default=0
 
     Attributes
@@ -78,10 +80,9 @@ class ScoreFusion(ViewFusion):
 
     def _fit(self, views: Mapping[str, Views]) -> Self:
         transfer = VirtualViews() if self.transfer is None else self.transfer
-        self.estimators_ = [
-            CrossViewClassifier(transfer, random_state=self.random_state)._fit(each)
-            for each in views.values()
-        ]
+        if not isinstance(transfer, CrossViewClassifier):
+            transfer = CrossViewClassifier(transfer, random_state=self.random_state)
+        self.estimators_ = [clone(transfer)._fit(each) for each in views.values()]
         self.n_features_in_ = self.estimators_[0].n_features_in_
         self.classes_ = all_classes(self.estimators_)
         self.source_weights_ = np.full(len(views), 1 / len(views))

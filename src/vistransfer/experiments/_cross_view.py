@@ -110,7 +110,7 @@ def cross_view(
     caveat = "" if data.matched_by == "id" else ", so the correspondences themselves use the labels"
     findings.add_text(
         f"Views: {', '.join(data.names)}. Rows were matched by {data.matched_by}{caveat}. "
-        "Differences from CCA have 95% intervals over trials, which share test rows."
+        "Differences from the better CCA have 95% intervals over trials, which share test rows."
     )
     for mode in modes:
         if not records[mode]:
@@ -172,8 +172,10 @@ def _report(findings: Findings, mode: str, share: float, records: list[Record]) 
     for key, part in (("one_source", single), ("several_sources", several)):
         if not part:
             continue
-        summary = findings.summary[mode][key] = _summarise(part, measures)
-        header = [key.replace("_", " "), *(m.replace("_", " ") for m in measures), "over CCA"]
+        summary, cca = _summarise(part, measures)
+        findings.summary[mode][key] = summary
+        header = [name.replace("_", " ") for name in (key, *measures)]
+        header.append(f"{header[1]} over {cca}" if cca else "")
         findings.add_table(
             header,
             [
@@ -206,19 +208,24 @@ def _report(findings: Findings, mode: str, share: float, records: list[Record]) 
     )
 
 
-def _summarise(records: list[Record], measures: list[str]) -> dict[str, Record]:
+def _summarise(records: list[Record], measures: list[str]) -> tuple[dict[str, Record], str | None]:
+    """Each method's means and its lead over the better CCA, and the name of that."""
     trials: dict[str, dict[tuple[Any, ...], Record]] = {}
     for record in records:
         key = tuple(record[name] for name in ("repeat", "target", "orphan", "source"))
         trials.setdefault(record["method"], {})[key] = record
-    summary: dict[str, Record] = {}
+    summary: dict[str, Record] = {
+        method: {m: float(np.mean([r[m] for r in own.values()])) for m in measures}
+        for method, own in trials.items()
+    }
+    forms = [name for name in ("cca", "cca-logistic") if name in summary]
+    cca = max(forms, key=lambda name: summary[name][measures[0]], default=None)
     for method, own in trials.items():
-        summary[method] = {m: float(np.mean([r[m] for r in own.values()])) for m in measures}
-        if method != "cca" and "cca" in trials:
-            lead = [r[measures[0]] - trials["cca"][key][measures[0]] for key, r in own.items()]
+        if cca and method != cca:
+            lead = [r[measures[0]] - trials[cca][key][measures[0]] for key, r in own.items()]
             clusters: Array = np.array([repr(key[:3]) for key in own])
             summary[method]["over_cca"] = asdict(paired_gain(np.array(lead), clusters))
-    return summary
+    return summary, cca
 
 
 def _interval(gain: Record | None) -> str:

@@ -23,6 +23,7 @@ METHODS = {
     "augsvm": "own",
     "mixsvm": "own",
     "cca": "own",
+    "cca-logistic": "own",
     "bilingual-words": "own",
     "split-features": "own",
     "virtual-views": "own",

@@ -21,6 +21,7 @@ from vistransfer.selection._gain import paired_gain
 from vistransfer.selection._table import get_method
 from vistransfer.solvers.kernels import sample_rows
 
+_BASELINES = ("cca", "cca-logistic", "target-only", "source-only")
 _MIN_ROWS = 10
 _FAMILIAR_ROWS = 5000
 
@@ -28,7 +29,7 @@ _FAMILIAR_ROWS = 5000
 class CrossViewGuard(ViewFusion):
     """A classifier of a target view from labelled source views, by a validated choice or by name.
 
-    "auto" tries linear and kernel CCA from each source view, a classifier of the target alone,
+    "auto" tries the three forms of CCA from each source view, a classifier of the target alone,
     and, where the widths agree, the source's own classifier and the pooled one. It validates them
     on held-out target rows; a row without a label takes that of its partner in the source view.
     They are blended with the weights of least log loss, which drops the useless ones. The best
@@ -52,7 +53,7 @@ class CrossViewGuard(ViewFusion):
     method_ : str
         What was chosen. The parts of a blend are joined by " + ", heaviest first.
     baseline_ : str or None
-        The best of "cca", "target-only" and "source-only" in validation.
+        The best of "cca", "cca-logistic", "target-only" and "source-only" in validation.
     gain_ : (float, float, float) or None
         The validated gain over the baseline and its 95% interval; None without validation.
     scores_ : dict of str to float
@@ -141,6 +142,7 @@ class CrossViewGuard(ViewFusion):
             transfers: dict[str, Any] = {}
             if len(each.all_pairs(0)[2]) >= _MIN_ROWS:
                 transfers = {name: get_method(name).build() for name in ("cca", "kernel-cca")}
+                transfers["cca-logistic"] = None
             else:
                 self.notes_.append(f"{source} has too few rows paired with the target's for CCA.")
             n_known = len(each.paired_target) + len(each.labelled_target[0])
@@ -149,8 +151,11 @@ class CrossViewGuard(ViewFusion):
             if each.source.shape[1] == self.n_features_in_:
                 transfers |= {"source-only": SourceOnly(), "pooled": Pooled()}
             for name, transfer in transfers.items():
-                model = CrossViewClassifier(transfer, random_state=self.random_state)
-                candidates[name, source] = model
+                candidates[name, source] = CrossViewClassifier(
+                    transfer,
+                    classifier="logistic" if name == "cca-logistic" else "nearest",
+                    random_state=self.random_state,
+                )
         return candidates
 
     def _judge(self, trial: Trial, names: Array) -> Array:
@@ -159,7 +164,7 @@ class CrossViewGuard(ViewFusion):
         self.scores_ = {
             name: float(np.average(hits, weights=trial.importance)) for name, hits in right.items()
         }
-        baselines = [name for name in ("cca", "target-only", "source-only") if name in right]
+        baselines = [name for name in _BASELINES if name in right]
         self.baseline_ = max(baselines, key=self.scores_.__getitem__)
         members, everything = names == self.baseline_, np.ones(len(names), dtype=bool)
         chosen, blended = trial.is_right_blended(members), trial.is_right_blended(everything)
