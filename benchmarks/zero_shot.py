@@ -7,6 +7,7 @@ About two minutes once the clips are in the cache.
 
 import os
 import warnings
+from dataclasses import replace
 from itertools import combinations, permutations
 from pathlib import Path
 
@@ -28,11 +29,33 @@ from vistransfer.tasks import NamedClassifier, derive_attributes, text_space
 
 DATA = Path(os.environ["VISTRANSFER_DATA"])
 ACTIONS = ("ucf101", "jhmdb", "weizmann", "ut_interaction")
+# Weizmann's labels are codes. These say what each shows, and were written by a model.
+DESCRIBED = {
+    "bend": "bending down",
+    "jack": "jumping jacks",
+    "jump": "jumping forward on two legs",
+    "pjump": "jumping in place",
+    "run": "running",
+    "side": "galloping sideways",
+    "skip": "hopping on one leg",
+    "walk": "walking",
+    "wave1": "waving one hand",
+    "wave2": "waving both hands",
+}
 TARGETS = {"ucf101": 0.90, "jhmdb": 0.70}
 
 
 def row(title, *cells):
     print(f"{title:32}", *(f"{cell:>16}" for cell in cells))
+
+
+def renamed(clips, names):
+    return replace(clips, labels=np.array([names[label] for label in clips.labels], dtype=object))
+
+
+def misnamed(clips):
+    classes = sorted(set(clips.labels))
+    return renamed(clips, dict(zip(classes, np.roll(classes, 1).tolist(), strict=True)))
 
 
 def names_alone(title, clips, classes):
@@ -105,7 +128,8 @@ def attribute_tables(clips, published):
 def main():
     warnings.simplefilter("ignore", VistransferWarning)
     sets = {name: embed(DATA / f"actions/{name}.csv", "xclip") for name in ACTIONS}
-    sets["office-images/dslr"] = embed(DATA / "office-images/dslr", "xclip")
+    sets["weizmann, described"] = renamed(sets["weizmann"], DESCRIBED)
+    sets |= {name: embed(DATA / f"office-images/{name}", "xclip") for name in ("dslr", "webcam")}
     published = read_attributes(DATA / "attributes/ucf101.csv")
 
     row("names alone, %", "classes", "bare names", "vistransfer", "target")
@@ -116,6 +140,7 @@ def main():
     row("one example a class, %", "both", "names", "nearest", "over names", "over nearest")
     for title, clips in sets.items():
         one_example(title, clips)
+    one_example("ucf101, every name wrong", misnamed(sets["ucf101"]))
     print()
     attribute_tables(sets["ucf101"], published)
 

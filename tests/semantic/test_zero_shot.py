@@ -53,8 +53,9 @@ def test_names_alone_are_a_softmax_of_cosines(rng):
 
 
 def test_examples_reach_the_convex_optimum(rng):
-    names, X = unit_rows(rng.normal(size=(3, 8))), unit_rows(rng.normal(size=(6, 8)))
     y, weights = np.array([0, 0, 0, 1, 1, 2]), np.array([2 / 3] * 3 + [1, 1, 2])
+    names = unit_rows(rng.normal(size=(3, 8)))
+    X = unit_rows(names[y] + 0.2 * rng.normal(size=(6, 8)))
     matcher = NameMatcher(names=dict(enumerate(names)), sharpness=5, trust=0.5, C=3).fit(X, y)
     W = cp.Variable((3, 8))
     scores = (X - 0.75 * np.average(X, axis=0, weights=weights)) @ W.T
@@ -67,7 +68,16 @@ def test_examples_overrule_misleading_names(rng):
     X, y = draw(rng, np.eye(3, 8), 10, 0.05)
     names = dict(enumerate(0.1 * np.eye(3, 8)[[1, 2, 0]] + np.eye(8)[7]))
     assert NameMatcher(names=names).fit().score(X, y) == 0
-    assert NameMatcher(names=names).fit(X[::10], y[::10]).score(X, y) == 1
+    taught = NameMatcher(names=names).fit(X[::10], y[::10])
+    assert (taught.trust_, taught.score(X, y)) == (0, 1)
+
+
+def test_trust_is_the_likeliest_weight_of_the_names():
+    """Names that are right three times in four, by a margin m, earn a weight of log(3) / m."""
+    X, y = np.repeat([[1.0], [-1.0]], 4, axis=0), np.array([0, 0, 0, 1, 1, 1, 1, 0])
+    matcher = NameMatcher(names={0: [1], 1: [-1]}, sharpness=10)
+    assert matcher.fit(X, y).trust_ == pytest.approx(np.log(3) / 20)
+    assert matcher.fit(X, np.sort(y)).trust_ == matcher.trust
 
 
 @pytest.mark.parametrize("labels", [[0, 1, 1], [0, 0, None]])

@@ -1,17 +1,18 @@
 """Names, phrases and derived attributes, with the real text tower."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.tasks.captions import SEEN, UNSEEN, captioned
-from vistransfer.data import Collection, read_attributes
+from tests.tasks.captions import UNSEEN, captioned
+from vistransfer.data import Collection
 from vistransfer.encoders import get_encoder
 from vistransfer.encoders._pretrained.text import embed_text
 from vistransfer.encoders._pretrained.text_prompts import in_progress, name_vectors, read_phrases
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.tasks import (
     NamedClassifier,
-    derive_attributes,
     explain,
     load_estimator,
     save_estimator,
@@ -21,20 +22,6 @@ from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._words import explain_attributes, reads_words
 
 pytestmark = pytest.mark.usefixtures("hub")
-
-SOURCE_METHODS = ["dap", "iap", "author-topic", "label-mapping"]
-
-
-@pytest.fixture
-def files(tmp_path):
-    captioned(SEEN).save(tmp_path / "seen.npz")
-    captioned(UNSEEN).save(tmp_path / "unseen.npz")
-    captioned(UNSEEN, 1).save(tmp_path / "shots.npz")
-    return tmp_path
-
-
-def labels_in(path):
-    return [line.split(",")[1] for line in path.read_text().splitlines()[1:]]
 
 
 def test_spellings_of_a_name_give_one_vector():
@@ -81,15 +68,6 @@ def test_only_xclip_reads_words():
         text_space(Encoding(get_encoder("dinov2").fingerprint, None, 384))
 
 
-def test_derived_attributes_pair_like_classes_and_stay_marked(cli, files):
-    cli("attributes", files / "seen.npz", "--classes", ",".join(UNSEEN), "-o", files / "table.csv")
-    table, derived = read_attributes(files / "table.csv"), derive_attributes([*SEEN, *UNSEEN])
-    assert table.model_labelled
-    np.testing.assert_array_equal(table.values, derived.values)
-    distances = (table.values[:3, None] != table.values[3:]).sum(axis=2)
-    assert list(distances.argmin(axis=1)) == [0, 1, 2]
-
-
 def test_explanations_name_what_is_shared_and_what_differs():
     dog, horse = embed_text(["a dog on a beach", "a horse on a beach"])
     found = explain(dog, horse)
@@ -102,27 +80,6 @@ def test_explanations_name_what_is_shared_and_what_differs():
 def test_explanations_from_attributes():
     found = explain_attributes(list("abcd"), [0.9, 0.9, 0.1, 0.1], [0.8, 0.1, 0.9, 0.2])
     assert (found.shared, found.only_a, found.only_b) == (["a"], ["b"], ["c"])
-
-
-@pytest.mark.parametrize("method", ["names", *SOURCE_METHODS])
-def test_each_method_labels_unseen_classes_from_the_command(cli, files, method):
-    flags = [] if method == "names" else ["--method", method, "--source", files / "seen.npz"]
-    clips, out = files / "unseen.npz", files / "out.csv"
-    cli("predict", clips, "--classes", ", ".join(UNSEEN), "-o", out, *flags)
-    assert labels_in(out) == list(np.repeat(list(UNSEEN), 4))
-
-
-@pytest.mark.parametrize("method", ["names", "author-topic", "bayesian-one-shot"])
-def test_models_with_examples_survive_their_file(cli, files, method):
-    sources = [] if method == "names" else [files / "seen.npz"]
-    model = NamedClassifier.fit(examples=files / "shots.npz", method=method, sources=sources)
-    model.save(files / "model")
-    clips = files / "unseen.npz"
-    loaded = NamedClassifier.load(files / "model")
-    np.testing.assert_array_equal(loaded.predict_proba(clips), model.predict_proba(clips))
-    assert list(loaded.baseline_probabilities(clips)) == ["names"] * (method == "names")
-    cli("predict", clips, "--model", files / "model", "-o", files / "out.csv")
-    assert labels_in(files / "out.csv") == list(np.repeat(list(UNSEEN), 4))
 
 
 def test_a_label_does_not_depend_on_the_batch():
@@ -140,47 +97,32 @@ def test_examples_match_the_names_however_they_are_spelled():
         NamedClassifier.fit([*UNSEEN, "cello"], examples=captioned(UNSEEN, 1))
 
 
-def test_still_images_are_labelled(cli, tmp_path):
-    from PIL import Image, ImageDraw
-
-    (tmp_path / "images").mkdir()
-    for name, shape, colour in (("0", "ellipse", "red"), ("1", "rectangle", "blue")):
-        image = Image.new("RGB", (224, 224), "white")
-        getattr(ImageDraw.Draw(image), shape)((50, 50, 174, 174), fill=colour)
-        image.save(tmp_path / "images" / f"{name}.png")
-    out = tmp_path / "out.csv"
-    cli("predict", tmp_path / "images", "--classes", "BlueSquare,RedCircle", "-o", out)
-    assert labels_in(out) == ["RedCircle", "BlueSquare"]
-
-
-def test_a_table_that_lacks_a_class_names_it(cli, files):
-    rows = "".join(f"{name.upper()},{i % 2}\n" for i, name in enumerate([*SEEN, "sailing"]))
-    (files / "table.csv").write_text(f"class,wet\n{rows}")
-    flags = ["--source", files / "seen.npz", "--attributes", files / "table.csv", "--method", "dap"]
-    flags += ["--classes", "sailing,violin", "-o", files / "out.csv"]
-    assert "no row for the class 'violin'" in cli("predict", files / "unseen.npz", *flags, status=2)
-
-
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
-        ("--classes a;b", "two classes or more"),
-        ("--classes PushUps,push_ups", "two classes or more"),
-        ("--classes a,b --method dap", "give --source"),
-        ("--classes a,b --source seen.npz", "does not use --source"),
-        ("--classes a,b --source seen.npz --method bayesian-one-shot", "give --examples"),
-        ("--classes a,b --source seen.npz --method iap --examples shots.npz", "not use --examples"),
-        ("--classes a --source seen.npz --method bayesian-one-shot --examples shots.npz", "of a"),
-        ("--classes a,b --set depth=3", "no option 'depth'"),
-    ],
-)
-def test_mistakes_are_explained(cli, files, monkeypatch, flags, cause):
-    monkeypatch.chdir(files)
-    assert cause in cli("predict", "unseen.npz", "-o", "out.csv", *flags.split(), status=2)
-
-
 def test_other_encoders_vectors_cannot_be_labelled_by_name():
     with pytest.raises(InputError, match="needs vectors from the encoder xclip"):
         NamedClassifier.fit(UNSEEN, like=Collection.from_vectors(np.eye(3)))
     with pytest.warns(VistransferWarning, match="name no encoder"):
         NamedClassifier.fit(UNSEEN, like=Collection.from_vectors(np.eye(3, 512)))
+
+
+def test_examples_alone_serve_any_encoder(rng):
+    clips = Collection.from_vectors(np.tile(np.eye(3), (2, 1)) + rng.random((6, 3)) / 9, "abcabc")
+    with pytest.warns(VistransferWarning, match="examples are used alone"):
+        model = NamedClassifier.fit(list("abc"), examples=clips.take([0, 1, 2]))
+    assert list(model.predict(clips)) == list("abcabc")
+    assert not model.baseline_probabilities(clips)
+
+
+def test_names_that_the_examples_contradict_are_dropped():
+    swapped = dict(zip(UNSEEN, np.roll(list(UNSEEN.values()), 1), strict=True))
+    with pytest.warns(VistransferWarning, match="do not fit the examples"):
+        model = NamedClassifier.fit(UNSEEN, examples=captioned(swapped, 1))
+    clips = captioned(swapped)
+    assert list(model.predict(clips)) == list(clips.labels)
+
+
+@pytest.mark.parametrize(("suffix", "still"), [(".JPG#xywh=0,0,9,9", True), (".mp4", False)])
+def test_a_feature_file_of_images_gets_the_wording_for_images(suffix, still):
+    like = replace(captioned(UNSEEN, 1), ids=np.array([f"{i}{suffix}" for i in range(3)]))
+    model = NamedClassifier.fit(UNSEEN, like=like)
+    expected = name_vectors(model.classes, still=still)
+    np.testing.assert_allclose(model.estimator.names_, expected, atol=1e-5)

@@ -24,7 +24,7 @@ from vistransfer.selection._table import Method
 from vistransfer.solvers.kernels import nearest_rows
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._words import reads_words
-from vistransfer.tasks._words_methods import COMMAND, Attributes, Knowledge
+from vistransfer.tasks._words_methods import COMMAND, Attributes, Knowledge, are_stills
 
 ZERO_SHOT = ("names", "dap", "iap", "author-topic", "label-mapping")
 FEW_SHOT = (
@@ -162,7 +162,7 @@ class _Data:
                 "`vistransfer embed --source OTHER` first, and give the feature file"
             )
         encoding, (rows,) = Encoding.fit([found], encoder, jobs=jobs)
-        still = bool(found.items) and all(item.is_image for item in found.items or ())
+        still = are_stills(found)
         return cls(rows.vectors, rows.labels.astype(str), group_codes(rows.groups), encoding, still)
 
     @property

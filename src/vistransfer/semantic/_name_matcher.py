@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
+from scipy.optimize import brentq, minimize
+from scipy.special import log_softmax, logsumexp, softmax
 from sklearn.utils.validation import check_array, validate_data
 
 from vistransfer._domains import UNLABELLED, canonical_order
@@ -23,11 +23,14 @@ class NameMatcher(ScoreClassifier):
     With rows x and names t_c at unit length, the log-odds are ``sharpness * t_c'x``. Examples turn
     the names into the prior of a logistic regression on rows centred at the examples' mean::
 
-        sum_c ||w_c - trust * sharpness * t_c||^2 / 2 - C * sum_i log p(y_i | x_i)
+        sum_c ||w_c - trust_ * sharpness * t_c||^2 / 2 - C * sum_i log p(y_i | x_i)
 
-    in which every class weighs the same. If only some classes have examples, the regression
-    divides among them the probability that their names earn together, so that a class is not
-    favoured for having examples. A row's label never depends on the rows predicted with it.
+    in which every class weighs the same. The examples first test the names: `trust_` is the weight
+    under which the names alone best predict them, so names that mislead count for nothing.
+
+    If only some classes have examples, the regression divides among them the probability that
+    their names earn together, so that a class is not favoured for having examples. A row's label
+    never depends on the rows predicted with it.
 
     Parameters
     ----------
@@ -36,7 +39,7 @@ class NameMatcher(ScoreClassifier):
     sharpness : float, default=100
         The factor on cosines with which the encoder was trained.
     trust : float, default=0.6
-        The weight left to the names among classes with examples. 0 ignores them.
+        The most weight left to the names among classes with examples. 0 ignores them.
     C : float, default=200
     max_iter : int, default=500
         The most L-BFGS steps.
@@ -46,6 +49,8 @@ class NameMatcher(ScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
     names_ : ndarray of shape (n_classes, n_features)
     has_examples_ : ndarray of bool, shape (n_classes,)
+    trust_ : float
+        From 0 to `trust`.
     coef_ : ndarray of shape (n_classes_with_examples, n_features)
     intercept_ : ndarray of shape (n_classes_with_examples,)
     n_iter_ : int
@@ -82,7 +87,7 @@ class NameMatcher(ScoreClassifier):
         rows, codes = (self.names_[:0], np.empty(0, int)) if X is None else self._examples(X, y)
         taught, codes = np.unique(codes, return_inverse=True)
         self.has_examples_ = np.isin(np.arange(len(self.classes_)), taught)
-        self.coef_ = self.trust * self.sharpness * self.names_[taught]
+        self.trust_, self.coef_ = float(self.trust), self.sharpness * self.names_[taught]
         self.intercept_, self.n_iter_ = np.zeros(len(taught)), 0
         if len(taught) > 1:
             self._learn(rows, codes)
@@ -103,6 +108,8 @@ class NameMatcher(ScoreClassifier):
         # The mean of a few classes is a noisy guess at that of all rows, so it is shrunk.
         centre = np.average(rows, axis=0, weights=weights) * n_classes / (n_classes + 1)
         rows = rows - centre
+        self.trust_ = likeliest_scale(rows @ self.coef_.T, codes, weights, self.trust)
+        self.coef_ = self.trust_ * self.coef_
         axes = principal_axes(rows)[1]  # the best change lies in the examples' span
         change, self.n_iter_, converged = offset_logistic(
             rows @ axes.T, codes, self.C * weights, rows @ self.coef_.T, self.max_iter
@@ -120,6 +127,18 @@ class NameMatcher(ScoreClassifier):
             shares = log_softmax(rows @ self.coef_.T + self.intercept_, axis=1)
             scores[:, self.has_examples_] = together + shares
         return scores
+
+
+def likeliest_scale(scores: Array, codes: Array, weights: Array, most: float) -> float:
+    """The t in [0, most] that maximises ``sum_i weights_i log softmax(t * scores_i)[codes_i]``."""
+    leads = scores[np.arange(len(codes)), codes, None] - scores
+
+    def slope(t: float) -> float:
+        return weights @ (softmax(-t * leads, axis=1) * leads).sum(axis=1)
+
+    if slope(most) >= 0:
+        return float(most)
+    return 0.0 if slope(0) <= 0 else brentq(slope, 0, most)
 
 
 def offset_logistic(

@@ -18,12 +18,14 @@ from vistransfer.selection import get_method
 from vistransfer.tasks._classifiers import row_digests
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._model_file import read_model, write_model
+from vistransfer.tasks._words import reads_words
 from vistransfer.tasks._words_methods import (
     COMMAND,
     Attributes,
     Fitted,
     Knowledge,
     Rows,
+    are_stills,
     check_inputs,
 )
 
@@ -89,7 +91,8 @@ class NamedClassifier:
             What is to be labelled. Nothing is fitted on it: a feature file sets the encoder, and
             still images set the wording of the names.
         encoder : Encoder or str, default=None
-            None is that of the feature files, or else "xclip".
+            None is that of the feature files, or else "xclip". With another, "names" needs an
+            example of every class, and uses the examples alone.
         options : mapping, default=None
             For the method's estimator.
         seed, jobs : int
@@ -97,28 +100,34 @@ class NamedClassifier:
         if isinstance(classes, str):
             raise InputError("classes must be a list of names, not one string")
         entry = get_method(method, COMMAND)
-        has_examples, has_table = examples is not None, attributes is not None
-        check_inputs(entry, sources=bool(sources), examples=has_examples, attributes=has_table)
+        given = {"examples": examples, "attributes": attributes, "phrases": phrases}
+        check_inputs(entry, sources=bool(sources), **{k: v is not None for k, v in given.items()})
         taught = [_labelled(examples)] if examples is not None else []
-        wanted = _all_classes(classes, taught)
+        named = list(classes)
+        wanted = _all_classes(named, taught)
         inputs = [*taught, *map(_labelled, sources)]
         unseen = [] if like is None else [read_collection(like)]
         encoding, embedded = _encode(inputs, unseen, encoder, seed, jobs)
 
         example_rows = _stack(embedded[: len(taught)], wanted)
         source_rows = _stack(embedded[len(taught) :], wanted)
-        if example_rows:
-            _check_coverage(entry.name, wanted, set(example_rows[1]))
-        items = [item for collection in (*unseen, *taught) for item in collection.items or ()]
-        knowledge = Knowledge.gather(
-            [entry],
-            sorted({*wanted, *(source_rows[1] if source_rows else ())}),
-            _taken_on_trust(encoding) if entry.name == "names" else encoding,
-            attributes=attributes,
-            phrases=phrases,
-            still=bool(items) and all(item.is_image for item in items),
-        )
+        lacking = [name for name in wanted if not example_rows or name not in example_rows[1]]
+        if example_rows and lacking:
+            _report_lacking(entry.name, lacking)
+        if entry.name == "names" and not lacking and not reads_words(encoding):
+            knowledge = Knowledge.blank(wanted, encoding.width)
+        else:
+            knowledge = Knowledge.gather(
+                [entry],
+                sorted({*wanted, *(source_rows[1] if source_rows else ())}),
+                _taken_on_trust(encoding) if entry.name == "names" else encoding,
+                attributes=attributes,
+                phrases=phrases,
+                still=are_stills(*unseen, *taught),
+            )
         fitted = knowledge.fit(entry, wanted, source_rows, example_rows, options, seed)
+        if named and entry.name == "names":
+            _report_unused_names(fitted.estimator)
         seen = np.vstack([np.empty((0, encoding.width), np.float32), *(c.X for c in embedded)])
         return cls(entry.name, encoding, *fitted, row_digests(seen))
 
@@ -137,7 +146,7 @@ class NamedClassifier:
 
     def baseline_probabilities(self, rows: Input) -> dict[str, Array]:
         """What the names give without the examples, for a model that combines the two."""
-        if self.method != "names" or not len(self.fitted_on):
+        if self.method != "names" or not len(self.fitted_on) or not self.estimator.names_.any():
             return {}
         names_alone = type(self.estimator)(**self.estimator.get_params()).fit()
         return {"names": replace(self, estimator=names_alone).predict_proba(rows)}
@@ -209,12 +218,19 @@ def _stack(collections: Sequence[Collection], known: Sequence[str]) -> Rows | No
     return np.vstack([c.vectors for c in collections]), np.array(labels, dtype=object)
 
 
-def _check_coverage(method: str, classes: Sequence[str], with_examples: set[str]) -> None:
-    lacking = ", ".join(name for name in classes if name not in with_examples)
-    if lacking and method == "bayesian-one-shot":
+def _report_lacking(method: str, classes: Sequence[str]) -> None:
+    lacking = ", ".join(classes)
+    if method == "bayesian-one-shot":
         raise InputError(f"{method} needs an example of each class, and has none of {lacking}")
-    if lacking and method == "names":
+    if method == "names":
         _warn(f"no examples of {lacking}; examples only tell apart classes that both have some")
+
+
+def _report_unused_names(matcher: Any) -> None:
+    if not matcher.names_.any():
+        _warn("only the encoder xclip reads class names, so the examples are used alone")
+    elif matcher.trust_ < matcher.trust / 4:
+        _warn("the class names do not fit the examples, so they count for little or nothing")
 
 
 def _warn(message: str) -> None:

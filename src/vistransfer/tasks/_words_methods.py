@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from vistransfer._domains import stack_domains
 from vistransfer._typing import Array, StrPath
-from vistransfer.data import AttributeTable, read_attributes
+from vistransfer.data import AttributeTable, Collection, read_attributes
 from vistransfer.exceptions import InputError
+from vistransfer.media.item import Item
 from vistransfer.selection._table import Method
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._words import (
@@ -79,6 +81,11 @@ class Knowledge:
             words = text_space(phrases=phrases).set_params(sharpness=_WORD_SHARPNESS).fit()
         return cls(names, rows, words)
 
+    @classmethod
+    def blank(cls, classes: Sequence[str], width: int) -> Self:
+        """Names that say nothing, for vectors that cannot be compared with text."""
+        return cls(dict.fromkeys(classes, np.zeros(width)), None, None)
+
     def fit(
         self,
         method: Method,
@@ -112,7 +119,20 @@ class Knowledge:
         )
 
 
-def check_inputs(method: Method, *, sources: bool, examples: bool, attributes: bool) -> None:
+def are_stills(*collections: Collection) -> bool:
+    """Whether every row is a still image. A feature file shows that in its ids."""
+    items = [
+        item
+        for rows in collections
+        for item in rows.items
+        or [Item(Path(str(name).partition("#xywh=")[0])) for name in rows.ids]
+    ]
+    return bool(items) and all(item.is_image for item in items)
+
+
+def check_inputs(
+    method: Method, *, sources: bool, examples: bool, attributes: bool, phrases: bool
+) -> None:
     """Refuse to go on without something that the method needs, or with what it would ignore."""
     needs_source = "source data" in method.needs
     if needs_source and not sources:
@@ -123,6 +143,7 @@ def check_inputs(method: Method, *, sources: bool, examples: bool, attributes: b
         ("--source", sources, needs_source, "dap, iap or label-mapping"),
         ("--examples", examples, method.name in TAKE_EXAMPLES, " or ".join(TAKE_EXAMPLES)),
         ("--attributes", attributes, "attributes" in method.needs, "dap, iap or author-topic"),
+        ("--phrases", phrases, "attributes" in method.needs, "dap, iap or author-topic"),
     ):
         if given and not used:
             raise InputError(f"{method.name} does not use {flag}; try --method {users}")
