@@ -54,7 +54,8 @@ def sets(scratch):
             agreement.append(adjusted_rand_score(labels, [cluster_of[clip] for clip in clips.ids]))
         print(
             f"{name:<20}{np.mean(plain):7.1%}{np.mean(found):9.1%} |{np.mean(by_text):9.1%} |"
-            f"{len(set(labels)):8}{len(estimated):10}{agreement[0]:5.2f}{agreement[1]:7.2f}"
+            f"{len(set(labels)):8}{len(estimated):10}{agreement[0]:5.2f}{agreement[1]:7.2f}",
+            flush=True,
         )
 
 

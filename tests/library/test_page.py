@@ -13,7 +13,7 @@ from vistransfer.tasks import Library
 playwright = pytest.importorskip("playwright.sync_api")
 uvicorn = pytest.importorskip("uvicorn")
 expect = playwright.expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 from vistransfer._typing import StrPath
@@ -15,6 +14,12 @@ from vistransfer.exceptions import InputError
 MAX_LABEL_LENGTH = 100
 
 _SAME_PAIR = "(a_content, a_window, b_content, b_window) IN (VALUES (?, ?, ?, ?), (?, ?, ?, ?))"
+_TAUGHT_FILES = """
+SELECT * FROM files WHERE content IN (
+    SELECT a_content FROM answers UNION SELECT b_content FROM answers
+    UNION SELECT content FROM labels
+) ORDER BY id DESC
+"""
 
 
 class Answer(NamedTuple):
@@ -106,12 +111,12 @@ class Answers:
         return len(rows)
 
     def _finder(self) -> Callable[[str, int], Window | None]:
-        @cache
-        def entry_with(content: str) -> Entry | None:
-            return next(iter(self.store.entries(content=content)), None)
+        with self.store.transaction() as database:
+            # Of equal copies, the first in the library stands for all.
+            entries = {e.content: e for e in map(Entry.from_row, database.execute(_TAUGHT_FILES))}
 
         def find(content: str, number: int) -> Window | None:
-            entry = entry_with(content)
+            entry = entries.get(content)
             return Window(entry, number) if entry and number < len(entry.times) else None
 
         return find

@@ -74,6 +74,8 @@ class Entry:
 
     @cached_property
     def item(self) -> Item:
+        if not self.fragment:
+            return Item(Path(self.path))
         return replace(Item.parse("file" + self.fragment), path=Path(self.path))
 
     @property

@@ -14,7 +14,7 @@ import os
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -140,8 +140,17 @@ class Store:
             rows = database.execute(query, list(map(Entry.storable, equal.values())))
             return list(map(Entry.from_row, rows))
 
-    def entry(self, file_id: int) -> Entry | None:
-        return next(iter(self.entries(id=file_id)), None)
+    @contextmanager
+    def lookup(self) -> Iterator[Callable[[int], Entry | None]]:
+        """A function from a file's id to its entry. Opening the database costs more than asking."""
+        with self.transaction() as database:
+
+            @cache
+            def entry_of(file_id: int) -> Entry | None:
+                row = database.execute("SELECT * FROM files WHERE id = ?", [file_id]).fetchone()
+                return row and Entry.from_row(row)
+
+            yield entry_of
 
     def windows(self, snapshot: Snapshot) -> list[Window]:
         """The window at every position."""
@@ -152,8 +161,9 @@ class Store:
 
     def windows_at(self, snapshot: Snapshot, positions: Array) -> list[Window]:
         """The windows at some positions, less any that have been removed since."""
-        entry_of, files = cache(self.entry), snapshot.file_numbers(positions)
-        entries = map(entry_of, snapshot.ids[files].tolist())
+        files = snapshot.file_numbers(positions)
+        with self.lookup() as entry_of:
+            entries = list(map(entry_of, snapshot.ids[files].tolist()))
         numbers = (positions - snapshot.offsets[files]).tolist()
         return [Window(entry, n) for entry, n in zip(entries, numbers, strict=True) if entry]
 

@@ -4,7 +4,7 @@ import math
 import threading
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
@@ -185,7 +185,8 @@ class Library:
         groups = {entry.group for entry in own if entry.group}
         kin = [*own, *(entry for name in groups for entry in self._store.entries(group_name=name))]
         moments = self._find(vector, text, k, fitted, kin if other_groups else [])
-        return [self._hit(moment) for moment in moments]
+        named = self._answers.labels_by_content()
+        return [_hit(moment, named.get(moment.best.key)) for moment in moments]
 
     def clusters(
         self, n_clusters: int | None = None, *, model: Model = None, seed: int = 0
@@ -298,7 +299,8 @@ class Library:
         for entry in without:
             if (first := space.snapshot.position_of(Window(entry, 0))) is not None:
                 scores[first : first + len(entry.times)] = -np.inf
-        return best_moments(scores, space.snapshot, cache(self._store.entry), k)
+        with self._store.lookup() as entry_of:
+            return best_moments(scores, space.snapshot, entry_of, k)
 
     def _words(self, text: str) -> Array:
         from vistransfer.tasks._words import name_vectors, require_words
@@ -313,12 +315,12 @@ class Library:
             raise InputError(f"{self.folder}: `index` has just removed that clip")
         return snapshot.vectors(np.array(positions, dtype=int))
 
-    def _hit(self, moment: Moment) -> Hit:
-        entry = moment.best.entry
-        start, end = float(entry.times[moment.first, 0]), float(entry.times[moment.last, 1])
-        label = self._answers.label_of(moment.best) or entry.label
-        item = entry.span(moment.first, moment.last)
-        return Hit(entry.name, start, None if math.isnan(end) else end, moment.score, label, item)
+
+def _hit(moment: Moment, label: str | None) -> Hit:
+    entry = moment.best.entry
+    start, end = float(entry.times[moment.first, 0]), float(entry.times[moment.last, 1])
+    item, label = entry.span(moment.first, moment.last), label or entry.label
+    return Hit(entry.name, start, None if math.isnan(end) else end, moment.score, label, item)
 
 
 def _mean_direction(X: Array) -> Array:

@@ -72,10 +72,10 @@ def create_app(
         return JSONResponse({"detail": _text(str(error))}, 400)
 
     def window_of(file: int, number: int) -> Window:
-        entry = library._store.entry(file)
-        if not entry or number >= len(entry.times):
+        found = library._store.entries(id=file)
+        if not found or number >= len(found[0].times):
             raise HTTPException(404, "that clip is not in the library; reload the page")
-        return Window(entry, number)
+        return Window(found[0], number)
 
     def describe(
         window: Window, first: int | None = None, last: int | None = None

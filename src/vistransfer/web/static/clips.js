@@ -76,7 +76,7 @@ export function card(clip, onChoose) {
   const label = part(".label");
   label.value = clip.label;
   label.oninput = () => label.classList.remove("saved");
-  label.onkeydown = (event) => event.key === "Enter" && label.blur();
+  label.addEventListener("keydown", (event) => event.key === "Enter" && label.blur());
   label.onchange = async () => {
     label.value = (await post("label", { clip, label: label.value })).label;
     label.classList.add("saved");
