@@ -6,7 +6,6 @@ from typer import Option
 
 from vistransfer.cli import options
 from vistransfer.cli.running import Output, running
-from vistransfer.exceptions import InputError
 
 if TYPE_CHECKING:
     from vistransfer.tasks import AdaptedClassifier
@@ -50,9 +49,9 @@ def adapt(
         from vistransfer.tasks import AdaptedClassifier
         from vistransfer.tasks._adapted_inputs import is_model_file
 
-        given = [target, unlabeled, class_map, correspondences, *(sources or [])]
-        if not is_model_file(out) and out.resolve() in {Path(p).resolve() for p in given if p}:
-            raise InputError(f"{out}: this is an input, and would be overwritten")
+        if not is_model_file(out):  # a model may be updated in place
+            given = [target, unlabeled, class_map, correspondences, *(sources or [])]
+            options.refuse_overwriting(out, *given)
         own = read_collection(target)
         read = [s if is_model_file(s) else read_collection(s) for s in sources or []]
         default = default_encoder_name(own, *(s for s in read if not isinstance(s, str)))

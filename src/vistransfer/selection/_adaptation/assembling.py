@@ -11,7 +11,7 @@ from vistransfer._domains import Domains
 from vistransfer._typing import Array
 from vistransfer.selection._adaptation.blend import ScoreBlend
 from vistransfer.selection._adaptation.evidence import Evidence, SavedSource, SourceRows
-from vistransfer.selection._adaptation.preparation import FeaturePreparation
+from vistransfer.selection._adaptation.preparation import FeaturePreparation, span_of
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class RawEvidence:
         sources: dict[str, SourceRows | SavedSource] = {}
         for name in data.source_names:
             if name not in without:
-                own = data.domain == name
+                own = span_of(data, name)
                 sources[name] = SourceRows(
                     preparation.transform(data.X[own], name), labels[own], classes
                 )

@@ -37,6 +37,18 @@ def source_only(evidence: Evidence) -> Any:
     return models[0] if len(models) == 1 else ScoreBlend(sources=models).fit(evidence.X)
 
 
+def can_pool(evidence: Evidence) -> bool:
+    """Whether the target and the sources' rows have labels to add to each other's."""
+    return any(source.model is not None for source in evidence.data.values())
+
+
+def pooled(evidence: Evidence) -> Any:
+    """Logistic regression on the labels of the sources and the target, each row counting once."""
+    sides = [source.usable for source in evidence.data.values()]
+    sides.append((evidence.X[evidence.is_labelled], evidence.y[evidence.is_labelled]))
+    return LogisticClassifier().fit(*map(np.concatenate, zip(*sides, strict=True)))
+
+
 def baselines(evidence: Evidence) -> dict[str, Learner]:
     """Those of the two baselines that the labels allow."""
     known = {name for model in evidence.models.values() for name in model.classes_.tolist()}
@@ -54,6 +66,8 @@ def fit_method(method: Method, options: Mapping[str, Any], evidence: Evidence) -
     if plain is source_only and not options:
         return source_only(evidence)
     _check_needs(method, evidence)
+    if method.name == "pooled" and not options and can_pool(evidence):
+        return pooled(evidence)
     options, names = dict(options), method.option_names
     for name in {"sources", "source_rows", "target"} & set(options):
         raise InputError(f"{name} comes from --source and --target, and cannot be set")

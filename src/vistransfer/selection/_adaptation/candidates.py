@@ -12,7 +12,7 @@ from vistransfer.selection._adaptation.blend import ScoreBlend, class_scores
 from vistransfer.selection._adaptation.building import baselines, normalised, target_only
 from vistransfer.selection._adaptation.evidence import Evidence, Learner, class_codes
 from vistransfer.selection._adaptation.self_training import SelfTraining
-from vistransfer.selection._adaptation.smoothing import score_spread, some_rows
+from vistransfer.selection._adaptation.smoothing import across_classes, score_spread
 
 SELF_TRAINING = "self-training"
 _POOLED_ROWS, _KERNEL_ROWS = 5000, 1500
@@ -135,7 +135,8 @@ def _weighted_pool(evidence: Evidence, most: int) -> tuple[Array, Array, Array]:
     sides += [source.usable for source in evidence.data.values()]
     limits = [most] + [most // max(len(sides) - 1, 1)] * (len(sides) - 1)
     taken = [
-        _across_classes(y, limit, evidence) for (_, y), limit in zip(sides, limits, strict=True)
+        across_classes(class_codes(y, evidence.classes), limit, evidence.seed)
+        for (_, y), limit in zip(sides, limits, strict=True)
     ]
     X, y = (
         np.concatenate([side[part][rows] for side, rows in zip(sides, taken, strict=True)])
@@ -147,9 +148,3 @@ def _weighted_pool(evidence: Evidence, most: int) -> tuple[Array, Array, Array]:
     codes = class_codes(y, evidence.classes)
     weights /= np.bincount(codes, weights)[codes]
     return X, y, weights / weights.mean()
-
-
-def _across_classes(y: Array, most: int, evidence: Evidence) -> Array:
-    """About `most` rows at random, with one at least of every class."""
-    first = np.unique(class_codes(y, evidence.classes), return_index=True)[1]
-    return np.union1d(first, some_rows(len(y), most, evidence.seed))

@@ -33,7 +33,8 @@ class SourceRows:
     @property
     def usable(self) -> tuple[Array, Array]:
         """The rows of the classes being learned, and their labels."""
-        return self.X[self.codes != UNLABELLED], self.y[self.codes != UNLABELLED]
+        rows = self.codes != UNLABELLED
+        return (self.X, self.y) if rows.all() else (self.X[rows], self.y[rows])
 
     @cached_property
     def model(self) -> Any:

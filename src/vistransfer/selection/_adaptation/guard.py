@@ -79,8 +79,8 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
     scores_ : dict of str to dict of str to float
         Each candidate's measures.
     baseline_ : str or None
-        The better of "source-only" and "target-only"; `baselines_` holds them, fitted without the
-        dropped sources.
+        The better of "source-only" and "target-only". `baselines_` holds them and "pooled", as far
+        as the labels allow, fitted without the dropped sources.
     gain_ : (float, float, float) or None
         The estimated gain in accuracy over `baseline_`, and its 95% interval.
     notes_ : list of str
@@ -138,9 +138,11 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
         own_groups = None
         if groups is not None:
             own_groups = np.asarray(groups, dtype=object)[data.order][data.is_target]
+        unused = dict.fromkeys(raw.source_names, 0.0)
+        del data, raw  # with a large source, one copy of the rows fewer matters
         choice = self._choose(method, evidence, own_groups)
         self.method_, self.estimator_, self.parts_ = choice.name, choice.estimator, choice.parts
-        self.source_weights_ = dict.fromkeys(raw.source_names, 0.0) | choice.sources
+        self.source_weights_ = unused | choice.sources
         self.linear_ = _linear_student(choice.estimator, evidence)
         return self
 
@@ -191,6 +193,8 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
             shares = building.source_shares(method, estimator := learn(evidence), evidence)
             named = Choice(method.name, estimator, {}, shares), learn
         self.baselines_ = {name: learn(evidence) for name, learn in learners.items()}
+        if evidence.is_labelled.any() and building.can_pool(evidence):
+            self.baselines_["pooled"] = building.pooled(evidence)
         if named and not (self.validate and learners):
             return named[0]
         if held_out := HeldOut.of(evidence, groups):
@@ -209,7 +213,7 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
             if name not in held_out.correct:
                 held_out.test(name, learn, evidence)
         self.validation_ = HELD_OUT
-        self.baseline_ = baseline = max(self.baselines_, key=held_out.accuracy)
+        self.baseline_ = baseline = max(building.baselines(evidence), key=held_out.accuracy)
         self.scores_ = {name: {"accuracy": held_out.accuracy(name)} for name in held_out.correct}
         gain = held_out.gain("chosen", baseline)
         if not named and gain.mean <= 0 and gain.high < _NEGLIGIBLE_GAIN:
@@ -221,8 +225,9 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
         return choice
 
     def _without_labels(self, evidence: Evidence, named: tuple[Choice, Learner] | None) -> Choice:
-        self.baseline_ = baseline = min(self.baselines_)  # source-only, if there is a source
-        learn_baseline = building.baselines(evidence)[baseline]
+        learners = building.baselines(evidence)
+        self.baseline_ = baseline = "source-only" if "source-only" in learners else "target-only"
+        learn_baseline = learners[baseline]
         judge = pseudo_labelled
         if named and named[0].name == "pseudo-labelling":
             judge = lambda sample: self_trained(learn_baseline(sample), sample)  # noqa: E731

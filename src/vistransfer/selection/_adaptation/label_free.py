@@ -22,6 +22,7 @@ from vistransfer.selection._adaptation.evidence import Evidence, Learner, Source
 from vistransfer.selection._adaptation.held_out import cautious_gain
 from vistransfer.selection._adaptation.smoothing import (
     Ridge,
+    across_classes,
     neighbour_agreement,
     neighbour_count,
     neighbour_graph,
@@ -31,7 +32,7 @@ from vistransfer.selection._adaptation.smoothing import (
 from vistransfer.selection._gain import Gain
 from vistransfer.selection._target_split import deal_folds
 
-_TARGET_ROWS, _SOURCE_ROWS = 2000, 1000
+_TARGET_ROWS, _SOURCE_ROWS, _TRAINING_ROWS = 2000, 1000, 5000
 _ON_SOURCE_ROWS = ("circular", "importance_weighted")
 
 
@@ -145,8 +146,9 @@ def _without_half(evidence: Evidence, half: int) -> tuple[Evidence, Array, Array
         if len(folds) == 2:
             most = _SOURCE_ROWS // (2 * len(sources)) + 1
             test = folds[half][some_rows(len(folds[half]), most, evidence.seed)]
-            rest = np.delete(source.X, test, axis=0), np.delete(source.y, test)
-            sources[name] = SourceRows(*rest, source.classes)
+            rest = np.delete(np.arange(len(source.X)), test)
+            rest = rest[across_classes(source.codes[rest], _TRAINING_ROWS, evidence.seed)]
+            sources[name] = SourceRows(source.X[rest], source.y[rest], source.classes)
             rows.append(source.X[test])
             codes.append(source.codes[test])
     if not rows:

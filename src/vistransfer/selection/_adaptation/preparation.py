@@ -12,8 +12,8 @@ from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.classifier._sources import same_classes
 from vistransfer.exceptions import InputError
-from vistransfer.selection._adaptation.class_mix import estimate_class_mix
-from vistransfer.selection._adaptation.smoothing import Ridge, some_rows
+from vistransfer.selection._adaptation.class_mix import estimate_class_mix, mix_from_labels
+from vistransfer.selection._adaptation.smoothing import Ridge, across_classes, some_rows
 from vistransfer.solvers.linalg import unit_rows
 
 # In a narrower row, the length or sum is as likely to tell the class as the direction is.
@@ -99,13 +99,19 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
         complete = len(labelled) > 0 and labelled.all()
         self.layout_ = means - means.mean(axis=0) if complete else np.zeros_like(means)
         source = self._fit_sources(rows, data) if data.source_names else self._adopt_reference()
-        mostly_labelled = complete and np.mean(codes != UNLABELLED) >= 0.5
-        centre, variance = means.mean(axis=0) if mostly_labelled else None, target.var(axis=0)
+        centre, variance = target.mean(axis=0), target.var(axis=0)
         if source is None:
-            centre = target.mean(axis=0) if centre is None else centre
             self.directions_ = _directions(target, codes, len(self.classes_), _scale(variance))
-        else:
-            centre, variance = self._fit_target(target, centre, *source)
+        if complete:
+            self.class_shares_ = self._shares_from_labels(target, codes, _scale(variance))
+        elif source:
+            self.class_shares_ = self._shares_from_sources(target, *source)
+        if complete and np.mean(codes != UNLABELLED) >= 0.5:
+            centre = means.mean(axis=0)
+        elif self.class_shares_ is not None:
+            centre = centre - self.class_shares_ @ self.layout_
+        if source:
+            centre, variance = _drawn_towards(centre, variance, len(target), *source)
         self.centres_[self.target], self.variances_[self.target] = centre, variance
         if self.standardise != "domain":
             centre, variance = source or (centre, variance)
@@ -119,7 +125,7 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
         layout, directions = np.zeros((2, *self.layout_.shape))
         count = np.zeros(n_classes)
         for name in data.source_names:
-            X, codes = rows[data.domain == name], data.codes[data.domain == name]
+            X, codes = (column[span_of(data, name)] for column in (rows, data.codes))
             known, means = _class_means(X, codes, n_classes)
             # The target's labels show where the centre would be if the source had every class.
             centre = ((means - self.layout_)[known] if known.any() else X).mean(axis=0)
@@ -141,22 +147,22 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
         self.layout_[known], self.directions_ = (layout - offset)[known], match @ saved.directions_
         return saved.centres_[saved.target] + offset, saved.variances_[saved.target]
 
-    def _fit_target(
-        self, rows: Array, centre: Array | None, source_centre: Array, source_variance: Array
-    ) -> tuple[Array, Array]:
-        n_rows, scale = len(rows), _scale(source_variance)
-        if centre is None:
-            centre = rows.mean(axis=0)
-            if n_rows > 1 and len(self.classes_) > 1 and self.directions_.any(axis=1).all():
-                sample = (rows[some_rows(n_rows, _MIX_ROWS)] - source_centre) / scale
-                classes = self.layout_ / scale, self.directions_ * scale
-                self.class_shares_ = estimate_class_mix(sample, *classes)
-                centre = centre - self.class_shares_ @ self.layout_
-        shift = centre - source_centre
-        noise, observed = (source_variance / scale**2).sum() / n_rows, np.sum((shift / scale) ** 2)
-        trust = 1 - noise / observed if observed > noise else 0.0
-        variance = n_rows * rows.var(axis=0) + _PRIOR_ROWS * source_variance
-        return source_centre + trust * shift, variance / (n_rows + _PRIOR_ROWS)
+    def _shares_from_labels(self, rows: Array, codes: Array, scale: Array) -> Array:
+        known, unknown = np.flatnonzero(codes != UNLABELLED), np.flatnonzero(codes == UNLABELLED)
+        counts = np.bincount(codes[known]).astype(float)
+        if n_unknown := len(unknown):
+            known = known[across_classes(codes[known], _MIX_ROWS)]
+            sample = rows[unknown[some_rows(n_unknown, _MIX_ROWS)]] / scale
+            labelled = rows[known] / scale, codes[known]
+            counts += n_unknown * mix_from_labels(*labelled, sample, self.directions_ * scale)
+        return counts / counts.sum()
+
+    def _shares_from_sources(self, rows: Array, centre: Array, variance: Array) -> Array | None:
+        if len(rows) < 2 or len(self.classes_) < 2 or not self.directions_.any(axis=1).all():
+            return None
+        scale = _scale(variance)
+        sample = (rows[some_rows(len(rows), _MIX_ROWS)] - centre) / scale
+        return estimate_class_mix(sample, self.layout_ / scale, self.directions_ * scale)
 
     def transform(self, X: ArrayLike, domain: ArrayLike | None = None) -> Array:
         """Map rows as their `domain` requires: one name, a name a row, or None for the target."""
@@ -195,6 +201,23 @@ def check_optional_sources(
     return Domains(rows[order], classes, codes[order], names, np.ones(len(rows), bool), order)
 
 
+def span_of(data: Domains, name: Any) -> slice:
+    """Where a domain's rows lie. The canonical order keeps them together, so no copy is needed."""
+    rows = np.flatnonzero(data.domain == name)
+    return slice(rows[0], rows[-1] + 1)
+
+
+def _drawn_towards(
+    centre: Array, variance: Array, n_rows: int, source_centre: Array, source_variance: Array
+) -> tuple[Array, Array]:
+    """The statistics of `n_rows` target rows, drawn to the sources' as far as they are noise."""
+    shift, scale = centre - source_centre, _scale(source_variance)
+    noise, observed = (source_variance / scale**2).sum() / n_rows, np.sum((shift / scale) ** 2)
+    trust = 1 - noise / observed if observed > noise else 0.0
+    variance = (n_rows * variance + _PRIOR_ROWS * source_variance) / (n_rows + _PRIOR_ROWS)
+    return source_centre + trust * shift, variance
+
+
 def _are_counts(X: Array) -> bool:
     if X.min() < 0:
         return False
@@ -203,10 +226,11 @@ def _are_counts(X: Array) -> bool:
 
 
 def _square_root(X: Array) -> Array:
+    """Overwrites X."""
     sizes = np.abs(X)
     sums = sizes.sum(axis=1, keepdims=True)
     sizes /= np.where(sums > 0, sums, 1)
-    return np.copysign(np.sqrt(sizes, out=sizes), X, out=sizes)
+    return np.copysign(np.sqrt(sizes, out=sizes), X, out=X)
 
 
 def _scale(variance: Array) -> Array:

@@ -72,3 +72,8 @@ def score_spread(scores: Array) -> float:
 def some_rows(n_rows: int, most: int, seed: int | None = 0) -> Array:
     """The indices of at most `most` rows drawn at random, in order."""
     return np.sort(np.random.default_rng(seed).permutation(n_rows)[:most])
+
+
+def across_classes(codes: Array, most: int, seed: int | None = 0) -> Array:
+    """The same, with one row at least of every class."""
+    return np.union1d(np.unique(codes, return_index=True)[1], some_rows(len(codes), most, seed))
