@@ -148,7 +148,8 @@ class MultiSourceTrAdaBoost(TrAdaBoost):
 
     Each round fits one weak learner to each source together with the target, and keeps the one
     with the lowest target error. All rounds vote. The options and attributes are those of
-    `TrAdaBoost`, except that `source_weights_` is each source's share of the votes.
+    `TrAdaBoost`, except that `source_weights_` is each source's share of the votes. That is no
+    proof of use: a source of noise leaves the learner free to fit the target, and can win rounds.
     """
 
     _pools_sources = False

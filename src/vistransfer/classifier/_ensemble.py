@@ -56,20 +56,6 @@ def _defer(fused: Array, fallback: Array, trusted: Array) -> Array:
     return np.where((trusted | ~fallback.any(axis=1))[:, None], fused, fallback)
 
 
-def local_ensemble(probabilities: Array, clusters: Array, delta: float) -> tuple[Array, Array]:
-    """Fuse `probabilities` of shape (n_models, n_rows, n_classes) over the clustered rows.
-
-    Returns the fused probabilities, and the models' weights of shape (n_models, n_rows).
-    """
-    n_clusters = clusters.max() + 1
-    counts = count_tables(probabilities, clusters, n_clusters)
-    agreement = local_agreement(counts, probabilities, clusters, counted=True)
-    fused, weights = _average(probabilities, agreement)
-    trusted = agreement.mean(axis=0) >= delta
-    fallback = _cluster_means(fused, clusters, trusted, n_clusters)
-    return _defer(fused, fallback[clusters], trusted), weights
-
-
 class LocallyWeightedEnsemble(SourceModelMixin, ScoreClassifier):
     """The locally weighted ensemble, after Gao, Fan, Jiang and Han (KDD 2008).
 
