@@ -12,12 +12,14 @@ from sklearn.metrics import roc_auc_score
 
 from vistransfer._storage import read_arrays, write_arrays
 from vistransfer.encoders import embed, get_encoder
-from vistransfer.selection._pair_sampling import draw_pairs
+from vistransfer.selection._pair_sampling import class_folds, draw_pairs
 from vistransfer.solvers.threshold import calibration_bins, fit_sigmoid
-from vistransfer.tasks._similarity_prior import PRIORS, Prior, prior_key
+from vistransfer.tasks._similarity_prior import PRIORS, Prior, pool_centre, prior_key
 
 ENCODERS = {f"xclip-{q}": get_encoder("xclip", quality=q) for q in ("fast", "balanced", "best")}
 ENCODERS["dinov2"] = get_encoder("dinov2")
+# Within one scene every pair looks alike, and no threshold serves both that and mixed footage.
+ONE_SCENE = ("weizmann", "ut_interaction")
 
 
 def sets_for(encoder):
@@ -32,19 +34,37 @@ def pairs_in(clips):
     return clips.vectors[index], same
 
 
-def mean_of(sets):
-    return np.vstack([clips.vectors for clips in sets]).mean(axis=0)
+def calibrate(cases):
+    """The sigmoid for clips whose cosines are taken about the given means."""
+    cosines, answers = [], []
+    for clips, mean in cases:
+        pairs, same = pairs_in(clips)
+        cosines.append(Prior(mean, 1, 0).decision_function(pairs))
+        answers.append(same)
+    return fit_sigmoid(np.concatenate(cosines), np.concatenate(answers))
 
 
 def build(sets):
-    """Each set is calibrated about the others' mean, as a user's clips will be."""
-    cosines, answers = [], []
-    for held in sets:
-        pairs, same = pairs_in(held)
-        others = mean_of([clips for clips in sets if clips is not held])
-        cosines.append(Prior(others, 1, 0).decision_function(pairs))
-        answers.append(same)
-    return Prior(mean_of(sets), *fit_sigmoid(np.concatenate(cosines), np.concatenate(answers)))
+    """The mean, the sigmoid about it, and the sigmoid about the mean of a user's own clips."""
+    total, count = sum(c.X.sum(axis=0) for c in sets.values()), sum(map(len, sets.values()))
+    # A user's actions are not in the mean, so classes are calibrated about the mean of the others.
+    halves = [
+        clips.take(class_folds(clips.labels, 2, np.random.default_rng(0)) == half)
+        for name, clips in sets.items()
+        for half in (0, 1)
+        if name not in ONE_SCENE
+    ]
+    general = calibrate((c, (total - c.X.sum(axis=0)) / (count - len(c))) for c in halves)
+    pooled = calibrate((c, pool_centre(total / count, c.X)) for c in sets.values())
+    return total / count, general, pooled
+
+
+def figures(prior, clips):
+    pairs, same = pairs_in(clips)
+    log_odds = prior.decision_function(pairs)
+    shares, predicted, observed = calibration_bins(expit(log_odds), same)
+    accuracy, auc = np.mean((log_odds > 0) == same), roc_auc_score(same, log_odds)
+    return f"{100 * accuracy:.1f} / {100 * auc:.1f} ({shares @ abs(predicted - observed):.2f})"
 
 
 def main():
@@ -53,18 +73,15 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace their bundled priors")
     arguments = parser.parse_args()
     stored = read_arrays(PRIORS) if PRIORS.exists() else {}
-    print("| encoder | left out | accuracy | ROC area | calibration error |\n|---|---|---|---|---|")
+    print("| encoder | left out | as bundled | with its clips as --unlabeled |")
     for title in arguments.encoders:
         sets = sets_for(ENCODERS[title])
         for name, held in sets.items():
-            pairs, same = pairs_in(held)
-            log_odds = build([c for c in sets.values() if c is not held]).decision_function(pairs)
-            shares, predicted, observed = calibration_bins(expit(log_odds), same)
-            accuracy, auc = np.mean((log_odds > 0) == same), roc_auc_score(same, log_odds)
-            error = shares @ abs(predicted - observed)
-            print(f"| {title} | {name} | {100 * accuracy:.1f} | {100 * auc:.1f} | {error:.2f} |")
-        prior, key = build(list(sets.values())), prior_key(ENCODERS[title].fingerprint)
-        stored |= {f"{key}.mean": prior.mean, f"{key}.sigmoid": np.array(prior[1:])}
+            mean, general, pooled = build({k: clips for k, clips in sets.items() if k != name})
+            priors = Prior(mean, *general), Prior(pool_centre(mean, held.X), *pooled)
+            print("|", " | ".join([title, name, *(figures(p, held) for p in priors)]), "|")
+        (mean, *sigmoids), key = build(sets), prior_key(ENCODERS[title].fingerprint)
+        stored |= {f"{key}.mean": mean, f"{key}.sigmoids": np.array(sigmoids)}
     if arguments.write:
         write_arrays(PRIORS, dict(sorted(stored.items())))
 

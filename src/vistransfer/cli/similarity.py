@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from vistransfer.cli import options
+from vistransfer.exceptions import InputError
 
 if TYPE_CHECKING:
     from vistransfer.data import Collection, PairList
@@ -39,16 +40,29 @@ def encoder_and_options(
 def model_for(
     clips: "Collection",
     path: Path | None,
+    unlabeled: str | None,
+    *,
     encoder: str | None,
     quality: str | None,
     settings: list[str] | None,
+    jobs: int | None,
 ) -> "SimilarityModel":
     """The saved model, or the bundled one that suits the clips."""
+    from vistransfer.encoders._registry import default_encoder_name
     from vistransfer.tasks import SimilarityModel
 
-    chosen = encoder_and_options(clips, encoder, quality, settings)
-    options.refuse_unused(chosen["options"])
-    return SimilarityModel._for(clips, path, chosen["encoder"])
+    asked = encoder_and_options(clips, encoder, quality, settings)
+    options.refuse_unused(asked["options"])
+    if path:
+        if unlabeled:
+            raise InputError("a saved model is used as it is; give --unlabeled to fit instead")
+        model = SimilarityModel.load(path)
+        model.encoding.agreeing_with(asked["encoder"])
+        return model
+    if clips.X is not None and not asked["encoder"]:
+        return SimilarityModel._bundled(clips.fingerprint, unlabeled, jobs)
+    chosen = asked["encoder"] or default_encoder_name(clips)
+    return SimilarityModel.default(chosen, unlabeled=unlabeled, jobs=jobs)
 
 
 def evaluation_data(result: "SimilarityEvaluation") -> dict[str, Any]:

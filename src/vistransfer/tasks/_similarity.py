@@ -12,7 +12,6 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import AttributeTable, Collection, Item, PairList, read_pairs
 from vistransfer.data._inputs import Input
 from vistransfer.encoders import Encoder, get_encoder
-from vistransfer.encoders._registry import default_encoder_name
 from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._model_file import read_model, write_model
@@ -57,26 +56,28 @@ class SimilarityModel:
     _attributes: tuple[list[str], Any] | None = field(default=None, repr=False)
 
     @classmethod
-    def default(cls, encoder: Encoder | str = "xclip") -> Self:
-        """The bundled model for "xclip" or "dinov2", which needs no labels."""
+    def default(
+        cls,
+        encoder: Encoder | str = "xclip",
+        *,
+        unlabeled: Input | None = None,
+        jobs: int | None = None,
+    ) -> Self:
+        """The bundled model for "xclip" or "dinov2", which needs no labels.
+
+        It expects clips from different places. For one camera or scene, give `unlabeled`: a few
+        dozen of its clips, of mixed actions, on which the model is then centred.
+        """
         encoder = get_encoder(encoder) if isinstance(encoder, str) else encoder
-        return cls._bundled(encoder.fingerprint)
+        return cls._bundled(encoder.fingerprint, unlabeled, jobs)
 
     @classmethod
-    def _bundled(cls, fingerprint: str | None) -> Self:
+    def _bundled(cls, fingerprint: str | None, unlabeled: Input | None, jobs: int | None) -> Self:
         prior = Prior.bundled(fingerprint)
-        return cls(Encoding(fingerprint, None, len(prior.mean)), prior, "bundled prior")
-
-    @classmethod
-    def _for(cls, clips: Collection, path: StrPath | None, encoder: Encoder | None) -> Self:
-        """The model at `path`, or else the default that suits these clips."""
-        if path:
-            model = cls.load(path)
-            model.encoding.agreeing_with(encoder)
-            return model
-        if clips.X is not None and not encoder:
-            return cls._bundled(clips.fingerprint)
-        return cls.default(encoder or default_encoder_name(clips))
+        encoding = Encoding(fingerprint, None, len(prior.mean))
+        if unlabeled is not None:
+            prior = Prior.bundled(fingerprint, encoding.embed(unlabeled, jobs=jobs).vectors)
+        return cls(encoding, prior, "bundled prior")
 
     @classmethod
     def fit(

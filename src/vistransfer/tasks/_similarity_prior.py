@@ -15,6 +15,8 @@ from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import row_dots, unit_rows
 
 PRIORS = Path(__file__).with_name("priors.npz")
+# The bundled mean counts as this many clips: that of two or three alone would cancel them.
+_PRIOR_CLIPS = 5
 
 
 class Prior(NamedTuple):
@@ -25,14 +27,16 @@ class Prior(NamedTuple):
     threshold: float
 
     @classmethod
-    def bundled(cls, fingerprint: str | None) -> Self:
+    def bundled(cls, fingerprint: str | None, pool: Array | None = None) -> Self:
+        """With a `pool` of the user's own vectors, it is centred on them."""
         stored, key = read_arrays(PRIORS), prior_key(fingerprint)
         if f"{key}.mean" not in stored:
             raise InputError(
                 f"{fingerprint_in_words(fingerprint)} needs a model: learn one with fit, and give "
                 "it as --model. Only xclip and dinov2 work without"
             )
-        return cls(stored[f"{key}.mean"], *stored[f"{key}.sigmoid"].tolist())
+        mean, (general, pooled) = stored[f"{key}.mean"], stored[f"{key}.sigmoids"].tolist()
+        return cls(mean, *general) if pool is None else cls(pool_centre(mean, pool), *pooled)
 
     def transform(self, X: Array) -> Array:
         return unit_rows(X - self.mean)
@@ -40,6 +44,10 @@ class Prior(NamedTuple):
     def decision_function(self, pairs: Array) -> Array:
         mapped = self.transform(pairs)
         return self.slope * (row_dots(mapped[:, 0], mapped[:, 1]) - self.threshold)
+
+
+def pool_centre(mean: Array, pool: Array) -> Array:
+    return (_PRIOR_CLIPS * mean + pool.sum(axis=0)) / (_PRIOR_CLIPS + len(pool))
 
 
 def prior_key(fingerprint: str | None) -> str | None:

@@ -16,6 +16,7 @@ def compare(
         bool, Option("--explain", help="Say what the clips share and where they differ.")
     ] = False,
     phrases: words.Phrases = None,
+    unlabeled: options.Unlabeled = None,
     base_rate: options.BaseRate = 0.5,
     encoder: options.EncoderName = None,
     quality: options.Quality = None,
@@ -28,7 +29,13 @@ def compare(
         from vistransfer.data import Collection
 
         chosen = similarity.model_for(
-            Collection.from_items([a, b]), model, encoder, quality, settings
+            Collection.from_items([a, b]),
+            model,
+            unlabeled,
+            encoder=encoder,
+            quality=quality,
+            settings=settings,
+            jobs=jobs,
         )
         probability = chosen.compare(a, b, base_rate=base_rate, jobs=jobs)
         output.data = {"probability": probability, "same": probability > 0.5}

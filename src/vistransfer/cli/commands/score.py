@@ -13,6 +13,7 @@ def score(
     out: Annotated[Path, Option("-o", "--out", help="The table to write (.csv).")],
     model: options.Model = None,
     clips: options.Clips = None,
+    unlabeled: options.Unlabeled = None,
     base_rate: options.BaseRate = 0.5,
     encoder: options.EncoderName = None,
     quality: options.Quality = None,
@@ -27,7 +28,15 @@ def score(
 
         options.refuse_overwriting(out, table, clips, model)
         pairs = read_pairs(table, clips, labels=False)
-        chosen = similarity.model_for(pairs.clips, model, encoder, quality, settings)
+        chosen = similarity.model_for(
+            pairs.clips,
+            model,
+            unlabeled,
+            encoder=encoder,
+            quality=quality,
+            settings=settings,
+            jobs=jobs,
+        )
         probabilities = chosen.score(pairs, base_rate=base_rate, jobs=jobs).tolist()
         answers = [
             ("", "") if math.isnan(p) else (round(p, 6), int(p > 0.5)) for p in probabilities
