@@ -1,7 +1,7 @@
 """Transferring features against transferring classifiers: table VI of Shao, Zhu and Li."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ from vistransfer._domains import stack_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier import SVM, AdaptiveSVM
+from vistransfer.data import read_collection
 from vistransfer.data._inputs import Input
 from vistransfer.encoders import Encoder
 from vistransfer.exceptions import InputError
@@ -53,15 +54,20 @@ def features_or_classifiers(
     n_repeats : int, default=10
     encoder : Encoder or str, default=None
         The survey's is ``get_encoder("trajectories", coding="llc")``. A vocabulary is fitted on
-        the clips of both collections, without their labels.
+        those classes' clips in both collections, without their labels.
     random_state : int, default=0
     runner : Runner, default=None
     """
     check_number("n_repeats", n_repeats, 1, integer=True)
     for count in shots:
         check_number("shots", count, 1, integer=True)
-    old, new = embed_alike([source, target], encoder, random_state, runner)
+    old, new = read_collection(source), read_collection(target)
     rows, labels = teaching_rows(old.labels, new.labels, class_map)
+    wanted = np.isin(new.labels.astype(str), shared_classes(labels))
+    # Only the clips in use are encoded. Unreadable ones drop out, so the rows are matched again.
+    taught = replace(old.take(rows), labels=labels)
+    old, new = embed_alike([taught, new.take(wanted)], encoder, random_state, runner)
+    rows, labels = teaching_rows(old.labels, new.labels, None)
     classes = shared_classes(labels)
     new = new.take(np.isin(new.labels, classes))
     X_source, X_target = (unit_rows(X.astype(np.float64)) for X in (old.vectors[rows], new.vectors))
