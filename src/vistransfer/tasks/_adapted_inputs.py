@@ -160,9 +160,14 @@ def _check_widths(collections: Sequence[Collection]) -> None:
     stored = [collection for collection in collections if collection.X is not None]
     for other in stored[1:]:
         check_fingerprint(other, stored[0].fingerprint)
-        if (width := other.vectors.shape[1]) != stored[0].vectors.shape[1]:
+        width, first = other.vectors.shape[1], stored[0].vectors.shape[1]
+        if width != first:
+            remedy = (
+                "one of them seems to hold an item in each column: transpose it"
+                if len(other) == first or len(stored[0]) == width
+                else "across feature spaces, give --correspondences or target labels, with auto "
+                "or a method between cameras"
+            )
             raise InputError(
-                f"{other.name} has {width} features and {stored[0].name} has "
-                f"{stored[0].vectors.shape[1]}; across feature spaces, give --correspondences or "
-                "target labels, with auto or a method between cameras"
+                f"{other.name} has {width} features and {stored[0].name} has {first}; {remedy}"
             )

@@ -44,8 +44,9 @@ def predict(
 
         if window is None and (stride is not None or threshold is not None):
             raise InputError("--stride and --threshold go with --window")
-        if out.resolve() in {Path(source_of_items).resolve(), model and model.resolve()}:
-            raise InputError(f"{out}: this is an input, and would be overwritten")
+        given = [source_of_items, examples, attributes, phrases, *(sources or [])]
+        options.refuse_overwriting(out, model, *given)
+        options.refuse_overwriting(save_model, *given)
         collection = cropped(source_of_items, crop)
         if model:
             if classes or examples or method or sources or attributes or phrases:

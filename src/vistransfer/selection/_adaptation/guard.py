@@ -16,7 +16,7 @@ from vistransfer.classifier._sources import SourceModelMixin
 from vistransfer.exceptions import InputError
 from vistransfer.selection._adaptation import building
 from vistransfer.selection._adaptation.assembling import RawEvidence
-from vistransfer.selection._adaptation.blend import class_probabilities
+from vistransfer.selection._adaptation.blend import class_probabilities, class_scores
 from vistransfer.selection._adaptation.candidates import Choice, self_trained
 from vistransfer.selection._adaptation.evidence import Evidence, Learner
 from vistransfer.selection._adaptation.held_out import HeldOut, choose_with_labels
@@ -70,6 +70,9 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
     preparation_ : FeaturePreparation
     estimator_ : classifier
         Of prepared rows; as is `linear_`, an SVM that imitates it for use as a source, or None.
+    slope_ : float or None
+        Turns the scores of `estimator_` into log-odds, as held-out labels found. With None, its
+        own probabilities are used.
     method_ : str
     parts_, source_weights_ : dict of str to float
         The shares of a blend's parts, and of what was drawn from the sources.
@@ -185,6 +188,7 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
             raise InputError("neither the target nor any one source has labels of two classes")
         self.validation_: str | None = None
         self.baseline_: str | None = None
+        self.slope_: float | None = None
         self.gain_: tuple[float, ...] | None = None
         self.scores_: dict[str, dict[str, float]] = {}
         named = None
@@ -208,6 +212,7 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
     ) -> Choice:
         if named:
             held_out.test("chosen", named[1], evidence)
+            self.slope_ = held_out.slope("chosen")
         choice = named[0] if named else choose_with_labels(evidence, held_out)
         for name, learn in building.baselines(evidence).items():
             if name not in held_out.correct:
@@ -219,6 +224,7 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
         if not named and gain.mean <= 0 and gain.high < _NEGLIGIBLE_GAIN:
             self.notes_.append(f"Nothing improved on {baseline}; the best blend gained {gain}.")
             self.scores_["chosen"], self.gain_ = self.scores_[baseline], (0.0, 0.0, 0.0)
+            self.slope_ = held_out.slope(baseline)
             shares = building.source_shares(get_method(baseline), None, evidence)
             return Choice(baseline, self.baselines_[baseline], {baseline: 1.0}, shares)
         self._report(gain, choice, f"{len(held_out.rows)} held-out target labels")
@@ -262,6 +268,8 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
 
     def _scores(self, X: Array) -> Array:
         rows = self.preparation_.transform(X)
+        if self.slope_:
+            return self.slope_ * class_scores(self.estimator_, rows, self.classes_)
         return np.log(class_probabilities(self.estimator_, rows, self.classes_) + 1e-300)
 
     def baseline_probabilities(self, X: ArrayLike) -> dict[str, Array]:

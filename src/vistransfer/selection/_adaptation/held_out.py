@@ -35,6 +35,7 @@ class HeldOut:
         self.clusters = None if clusters is None else clusters[self.rows]
         self.fold_of = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
         self.correct: dict[str, Array] = {}
+        self.recorded: dict[str, Array] = {}
 
     @classmethod
     def of(cls, evidence: Evidence, groups: Array | None) -> Self | None:
@@ -62,10 +63,17 @@ class HeldOut:
         return np.vstack([class_scores(m, evidence.X[fold], evidence.classes) for m, fold in parts])
 
     def record(self, name: str, scores: Array) -> None:
+        self.recorded[name] = scores
         self.correct[name] = (scores.argmax(axis=1) == self.codes).astype(float)
 
     def accuracy(self, name: str) -> float:
         return float(self.correct[name].mean())
+
+    def slope(self, name: str) -> float:
+        """The factor that makes a candidate's scores good log-odds."""
+        scores = self.recorded[name]
+        spread = score_spread(scores)
+        return float(stack_weights(scores[None] / spread, self.codes, np.ones(1))[0] / spread)
 
     def gain(self, name: str, baseline: str) -> Gain:
         return cautious_gain(self.correct[name] - self.correct[baseline], self.clusters)

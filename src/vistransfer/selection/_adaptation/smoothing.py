@@ -21,16 +21,17 @@ class Ridge:
         factor = cho_factor(gram + penalty * np.eye(len(gram)), check_finite=False)
         solved = cho_solve(factor, self.X if wide else self.X.T, check_finite=False)
         self.to_weights = solved.T if wide else solved
-        self.leverage = row_dots(self.X, self.to_weights.T)[:, None]
+        self.leverage = row_dots(self.X, self.to_weights.T)[:, None] + 1 / len(X)
 
     def weights(self, Y: Array) -> Array:
         """The coefficients for rows less `centre`, of shape (n_features, n_targets)."""
         return self.to_weights @ Y
 
     def left_out(self, Y: Array) -> Array:
-        """Each row's prediction of Y less its mean, from the other rows alone."""
-        own = self.leverage * (Y - Y.mean(axis=0))
-        return (self.X @ self.weights(Y) - own) / (1 - self.leverage)
+        """Each row's prediction of Y from the other rows alone, less their mean of Y."""
+        Y = Y - Y.mean(axis=0)
+        fitted = self.X @ self.weights(Y) - self.leverage * Y
+        return fitted / np.maximum(1 - self.leverage, 1e-12) + Y / max(len(Y) - 1, 1)
 
 
 def neighbour_graph(X: Array, n_neighbors: int) -> csr_array:

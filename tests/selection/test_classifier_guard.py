@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+
+from tests.selection.domains import CLASSES, domain, first_labels
+from vistransfer import stack_domains
+from vistransfer.exceptions import InputError
+from vistransfer.selection import ClassifierGuard
+
+SOURCE, (X, y) = domain(1), domain(2, 80, blur=0.35)
+
+
+def fit(sources, per_class=3, *, groups=None, **options):
+    rows = stack_domains({**sources, "target": (X, first_labels(y, per_class))})
+    return ClassifierGuard(**options).fit(*rows, groups=groups)
+
+
+def accuracies(guard):
+    found = {"chosen": guard.predict_proba(X), **guard.baseline_probabilities(X)}
+    return {name: np.mean((guard.classes_[p.argmax(1)] == y)[12:]) for name, p in found.items()}
+
+
+def bad_sources(rng):
+    rows, labels = domain(3)
+    return {
+        "shuffled": (rows, rng.permutation(labels)),
+        "swapped": (rows, np.roll(labels, 1)),
+        "noise": (rng.normal(size=rows.shape), labels),
+    }
+
+
+@pytest.mark.parametrize(("per_class", "validation"), [(3, "target labels"), (0, "label-free")])
+def test_a_related_source_beats_both_baselines(per_class, validation):
+    guard = fit({"source": SOURCE}, per_class)
+    scores = accuracies(guard)
+    assert scores["chosen"] > max(scores["source-only"], scores.get("target-only", 0)) + 0.02
+    assert guard.validation_ == validation
+    mean, low, high = guard.gain_
+    assert low < mean < high
+
+
+def test_without_labels_the_estimate_is_called_weak():
+    guard = fit({"source": SOURCE}, 0)
+    assert "much weaker" in " ".join(guard.notes_)
+    assert {"circular", "importance_weighted", "agreement"} <= guard.scores_["chosen"].keys()
+
+
+def test_a_shuffled_source_is_dropped_and_does_no_harm(rng):
+    guard = fit({"shuffled": bad_sources(rng)["shuffled"]})
+    assert list(guard.dropped_) == ["shuffled"]
+    assert guard.source_weights_ == {"shuffled": 0}
+    np.testing.assert_allclose(guard.predict_proba(X), fit({}).predict_proba(X))
+
+
+def test_the_good_source_is_found_among_three_bad_ones(rng):
+    guard = fit({**bad_sources(rng), "good": SOURCE})
+    assert guard.source_weights_ == {"good": 1, "noise": 0, "shuffled": 0, "swapped": 0}
+
+
+def test_without_labels_two_sources_outvote_a_third(rng):
+    guard = fit({"a": SOURCE, "b": domain(4), "swapped": bad_sources(rng)["swapped"]}, 0)
+    assert list(guard.dropped_) == ["swapped"]
+
+
+def test_a_class_that_the_source_lacks_is_still_learned():
+    kept = SOURCE[1] != "wave"
+    guard = fit({"source": (SOURCE[0][kept], SOURCE[1][kept])})
+    assert guard.classes_.tolist() == CLASSES
+    assert np.mean(guard.predict(X[y == "wave"]) == "wave") > 0.7
+
+
+def test_a_class_that_the_target_lacks_is_kept_only_on_request():
+    labels = np.where(y == "wave", None, first_labels(y, 3))
+    rows = stack_domains({"source": SOURCE, "target": (X, labels)})
+    default = ClassifierGuard().fit(*rows)
+    assert "wave" not in default.classes_
+    assert "No target row is labelled wave" in default.notes_[0]
+    keeping = ClassifierGuard(keep_source_classes=True).fit(*rows)
+    assert np.mean(keeping.predict(X[y == "wave"]) == "wave") > 0.6
+
+
+def test_one_label_a_class_cannot_be_held_out():
+    guard = fit({"source": SOURCE}, 1)
+    assert "too few labels" in " ".join(guard.notes_)
+    assert accuracies(guard)["chosen"] > accuracies(guard)["target-only"]
+
+
+def test_validation_never_sees_the_label_that_it_tests(rng):
+    rows = stack_domains({"source": SOURCE, "target": (X, first_labels(rng.permutation(y), 20))})
+    guard = ClassifierGuard().fit(*rows)
+    assert max(score["accuracy"] for score in guard.scores_.values()) < 0.45
+
+
+def test_copies_within_a_group_do_not_flatter_the_estimate(rng):
+    rows, labels = np.repeat(rng.normal(size=(36, 40)), 3, axis=0), np.repeat(y[:36], 3)
+    flattered = ClassifierGuard().fit(rows, labels)
+    honest = ClassifierGuard().fit(rows, labels, groups=np.arange(108) // 3)
+    assert flattered.scores_["chosen"]["accuracy"] > 0.85
+    assert honest.scores_["chosen"]["accuracy"] < 0.5
+
+
+def test_a_source_model_does_nearly_as_well_as_its_data():
+    model = ClassifierGuard().fit(*SOURCE)
+    guard = ClassifierGuard(sources={"model": model}).fit(X, first_labels(y, 3))
+    assert accuracies(guard)["chosen"] > accuracies(fit({"source": SOURCE}))["chosen"] - 0.04
+    assert guard.source_weights_ == {"model": 1}
+
+
+def test_a_named_method_that_loses_is_kept_and_said_to_lose(rng):
+    guard = fit({"swapped": bad_sources(rng)["swapped"]}, 10, method="source-only")
+    assert (guard.method_, guard.baseline_) == ("source-only", "target-only")
+    assert guard.gain_[2] < 0
+    assert "did worse" in guard.notes_[-1]
+
+
+@pytest.mark.parametrize("method", ["auto", "a-svm", "ls-svm"])
+def test_probabilities_are_as_high_as_the_accuracy(method):
+    guard = fit({"source": SOURCE}, 20, method=method)
+    confidence = guard.predict_proba(X[80:]).max(axis=1).mean()
+    assert confidence == pytest.approx(guard.score(X[80:], y[80:]), abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("options", "per_class", "message"),
+    [
+        ({"method": "a-svn"}, 3, "did you mean a-svm"),
+        ({"method": "a-svm"}, 0, "needs target labels"),
+        ({"method": "cca"}, 3, "CrossViewGuard"),
+        ({"options": {"C": 1}}, 3, "auto has no option 'C'"),
+        ({"method": "tca", "options": {"colour": 1}}, 3, "no option 'colour'"),
+        ({"method": "a-svm", "options": {"sources": []}}, 3, "cannot be set"),
+        ({"groups": [1, 2]}, 3, "groups has 2"),
+    ],
+)
+def test_bad_requests_are_refused(options, per_class, message):
+    with pytest.raises(InputError, match=message):
+        fit({"source": SOURCE}, per_class, **options)
