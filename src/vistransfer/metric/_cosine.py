@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.metric._base import PairClassifier, differences, distinct_points
-from vistransfer.solvers.linalg import row_dots, shrunk_whitener, unit_rows
+from vistransfer.solvers.linalg import damp, row_dots, shrunk_whitener, unit_rows
 
 # Weaker axes than these are barely damped, and would only make the model larger.
 _MOST_AXES = 256
@@ -45,8 +45,7 @@ class Cosine(PairClassifier):
         self.axes_, self.damping_ = axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
 
     def _project(self, X: Array) -> Array:
-        X = X - self.mean_
-        return unit_rows(X - (X @ self.axes_.T * self.damping_) @ self.axes_)
+        return unit_rows(damp(X - self.mean_, self.axes_, self.damping_))
 
     def _pair_score(self, pairs: Array) -> Array:
         points, index = distinct_points(pairs)

@@ -12,20 +12,24 @@ from vistransfer._validation import check_number
 from vistransfer.exceptions import InputError
 from vistransfer.metric._base import PairClassifier, distinct_points
 from vistransfer.metric._cosine import Cosine
-from vistransfer.solvers.linalg import row_dots, unit_rows
+from vistransfer.solvers.linalg import damp, row_dots, shrunk_whitener, unit_rows
 from vistransfer.solvers.neighbours import find_neighbours, smooth
 from vistransfer.solvers.threshold import fit_sigmoid
 
 _MOST_POOL_ROWS = 5000
+_PSEUDO_NEIGHBOURS, _PSEUDO_PAIRS, _SHRINKAGE, _MOST_AXES = 8, 400, 0.85, 128
 # A point's support is its closeness to its neighbours, over their closeness to their own. Where
 # the pool holds its action that is about 0.85, and where it does not, about 0.5.
-_NO_SUPPORT, _FULL_SUPPORT = 0.5, 0.75
+_SUPPORT = (0.4, 0.65)
+# Training points show other actions, often in the same scene, so they alone are no support.
+_NEW_SHARE = (0.1, 0.35)
 
 
 class PoolCosine(PairClassifier):
     """Cosine after centring on unlabelled points and moving toward the nearest of them.
 
-    Neighbours mostly share an action and differ in scene, so averaging cancels the scene. A point
+    Neighbours mostly share an action and differ in scene. So the directions in which they differ
+    are turned down, as if they were "same" pairs, and averaging cancels more of the scene. A point
     whose action the pool lacks would be pulled astray: a pair's log-odds therefore slide back to
     those of `metric` as far as either point lacks support in the pool.
 
@@ -35,66 +39,93 @@ class PoolCosine(PairClassifier):
         The unlabelled points; at most 5,000 are used. The training points always join them.
     metric : pair estimator, default=None
         Its `transform` must give unit vectors. None is a centred :class:`Cosine`.
-    n_neighbors : int, default=10
+    n_neighbors : int, default=None
+        None grows with the pool, from 8 for a hundred points to 15 at most.
 
     Attributes
     ----------
     metric_ : pair estimator
+    n_neighbors_ : int
     mean_ : ndarray
         The pool's centre, counting each cluster once, so that one common action cannot drag it.
+    axes_, damping_ : ndarray
+        The whitening by neighbours, as in :class:`Cosine`.
     pool_, smoothed_pool_ : ndarray of shape (n_pool, n_mapped)
-    closeness_ : ndarray of shape (n_pool,)
+    closeness_, is_new_ : ndarray of shape (n_pool,)
+        Each row's mean cosine to its neighbours, and whether it is no training point.
     sigmoids_ : ndarray of shape (2, 2)
         The slope and centre that turn the plain and the smoothed cosine into log-odds.
     """
 
     def __init__(
-        self, *, pool: ArrayLike | None = None, metric: Any = None, n_neighbors: int = 10
+        self, *, pool: ArrayLike | None = None, metric: Any = None, n_neighbors: int | None = None
     ) -> None:
         self.pool = pool
         self.metric = metric
         self.n_neighbors = n_neighbors
 
     def _fit(self, pairs: Array, same: Array) -> None:
-        check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        if self.n_neighbors is not None:
+            check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         self.metric_ = clone(self.metric or Cosine(center=True)).fit(pairs, same)
         points = distinct_points(pairs)[0]
+        is_new = np.zeros(len(points), dtype=bool)
         if self.pool is not None:
             pool = np.asarray(self.pool, dtype=np.float64)
             if pool.shape[1:] != points.shape[1:]:
                 raise InputError(
                     f"the pool has shape {pool.shape}; expected {points.shape[1]} features"
                 )
-            points = distinct_points(np.vstack([points, pool]))[0]
+            n_trained = len(points)
+            points, index = distinct_points(np.vstack([points, pool]))
+            is_new = np.isin(np.arange(len(points)), index[:n_trained], invert=True)
         chosen = np.random.default_rng(0).permutation(len(points))[:_MOST_POOL_ROWS]
-        mapped = self.metric_.transform(points[chosen])
+        mapped, self.is_new_ = self.metric_.transform(points[chosen]), is_new[chosen]
+        self.n_neighbors_ = self.n_neighbors or min(15, round(0.8 * len(chosen) ** 0.5))
 
         alike = expit(self.metric_.slope_ * (mapped @ mapped.T - self.metric_.threshold_))
         self.mean_ = np.average(mapped, axis=0, weights=1 / np.maximum(alike.sum(axis=1), 1))
-        self.pool_ = unit_rows(mapped - self.mean_)
-        neighbours = find_neighbours(self.pool_, self.pool_, self.n_neighbors)
-        self.smoothed_pool_ = smooth(self.pool_, neighbours, self.pool_)
-        self.closeness_ = neighbours.closeness
+        centred = unit_rows(mapped - self.mean_)
+        self._take_pool(centred)
+        self._fit_whitening(centred)
+        self._take_pool(self._whiten(mapped))
         self._calibrate(self._evidence(pairs), same)
+
+    def _take_pool(self, rows: Array) -> None:
+        self.pool_ = rows.astype(np.float32)
+        neighbours = find_neighbours(self.pool_, self.pool_, self.n_neighbors_)
+        self.smoothed_pool_ = smooth(self.pool_, neighbours, self.pool_).astype(np.float32)
+        self.closeness_ = neighbours.closeness
+
+    def _fit_whitening(self, centred: Array) -> None:
+        near = find_neighbours(self.smoothed_pool_, self.smoothed_pool_, _PSEUDO_NEIGHBOURS).index
+        pseudo_pairs = np.c_[np.repeat(np.arange(len(near)), near.shape[1]), np.sort(near).ravel()]
+        a, b = pseudo_pairs[:: max(1, len(pseudo_pairs) // _PSEUDO_PAIRS)].T
+        axes, damping = shrunk_whitener(centred[a] - centred[b], _SHRINKAGE)
+        self.axes_, self.damping_ = axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
+
+    def _whiten(self, mapped: Array) -> Array:
+        return unit_rows(damp(mapped - self.mean_, self.axes_, self.damping_))
 
     def _calibrate(self, evidence: Array, same: Array) -> Self:
         self.sigmoids_ = np.array([fit_sigmoid(cosines, same) for cosines in evidence.T[:2]])
         return self
 
     def _smooth(self, mapped: Array) -> tuple[Array, Array]:
-        centred = unit_rows(mapped - self.mean_)
-        neighbours = find_neighbours(centred, self.pool_, self.n_neighbors)
+        centred = self._whiten(mapped)
+        neighbours = find_neighbours(centred, self.pool_, self.n_neighbors_)
         support = neighbours.closeness / np.maximum(neighbours.average(self.closeness_), 1e-3)
-        return smooth(centred, neighbours, self.smoothed_pool_), support
+        trust = np.interp(support, _SUPPORT, [0, 1])
+        trust *= np.interp(neighbours.average(self.is_new_), _NEW_SHARE, [0, 1])
+        return smooth(centred, neighbours, self.smoothed_pool_), trust
 
     def _evidence(self, pairs: Array) -> Array:
         """For each pair: the plain cosine, the smoothed one, and how far to trust the second."""
         points, index = distinct_points(pairs)
         mapped = self.metric_.transform(points)
-        smoothed, support = self._smooth(mapped)
+        smoothed, trust = self._smooth(mapped)
         cosines = [row_dots(Z[index[:, 0]], Z[index[:, 1]]) for Z in (mapped, smoothed)]
-        trust = np.interp(support[index].min(axis=1), [_NO_SUPPORT, _FULL_SUPPORT], [0, 1])
-        return np.column_stack([*cosines, trust])
+        return np.column_stack([*cosines, trust[index].min(axis=1)])
 
     def _weigh(self, evidence: Array) -> Array:
         slopes, centres = self.sigmoids_.T

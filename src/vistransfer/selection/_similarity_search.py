@@ -1,6 +1,6 @@
 """What the similarity guard tries, and in which order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,9 +17,9 @@ from vistransfer.selection._recipe import Recipe, SourceData
 from vistransfer.solvers.threshold import fit_sigmoid
 
 SHRINKAGE = 0.85
-# How many standard errors a challenger must win by. Transfer has the higher bar: there are more
+# How many standard errors a challenger must win by. A source has the higher bar: there are more
 # such candidates to be lucky, and they fail harder.
-_OWN_MARGIN, _TRANSFER_MARGIN = 1.0, 2.0
+_OWN_MARGIN, _SOURCE_MARGIN = 1.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,11 @@ class Member:
     def fit(self, pairs: Array, same: Array) -> Any:
         return blend({self: 1.0}).fit(pairs, same)
 
+    def within(self, name: str, space: Any) -> "Member":
+        """The same estimator behind a fitted transformer."""
+        pipeline = PairPipeline(spaces=[space], metric=self.estimator)
+        return Member(f"{name}+{self.name}", pipeline, self.columns)
+
 
 def blend(weights: Mapping[Member, float]) -> Any:
     return CosineBlend(
@@ -40,27 +45,6 @@ def blend(weights: Mapping[Member, float]) -> Any:
         weights=list(weights.values()),
         columns=[member.columns for member in weights],
     )
-
-
-def own_candidates(n_classes: float, columns: tuple[int, int], prefix: str = "") -> list[Member]:
-    """The candidates that learn from the target's pairs alone. The last is the safe choice."""
-    centred = Cosine(center=centring(n_classes))
-    whitened = Cosine(center=centring(n_classes), shrinkage=SHRINKAGE)
-    return [
-        Member(f"{prefix}centred-cosine", centred, columns),
-        Member(f"{prefix}whitened-cosine", whitened, columns),
-    ]
-
-
-def centring(n_classes: float) -> float:
-    """How much of the training mean to subtract: 2/3 with three classes, 97% with ten."""
-    return max(0.0, 1 - 3 / n_classes**2)
-
-
-def source_spaces(source: SourceData) -> list[str]:
-    if source.X is None:
-        return []
-    return ["category", "attribute", "hierarchy"] if source.attributes else ["category"]
 
 
 class Trial(NamedTuple):
@@ -82,44 +66,67 @@ class Search:
         self.validation, self.columns, self.jobs = validation, (0, n_features), jobs
         self.trials: list[Trial] = []
         self._scores: dict[Member, Array] = {}
+        # How much of the training mean to subtract: 2/3 with three classes, 97% with ten.
+        self._centring = max(0.0, 1 - 3 / validation.n_classes**2)
+        self._whitened = self._cosine("whitened-cosine", self._centring, SHRINKAGE)
 
     def run(self, source: SourceData, parts: Mapping[str, tuple[int, int]]) -> Trial:
-        n_classes, pool = self.validation.n_classes, source.unlabelled
-        best = self._try({Member("cosine", Cosine(), self.columns): 1.0})
-        own = [self._try({member: 1.0}) for member in own_candidates(n_classes, self.columns)]
+        best, pool = self._try({self._cosine("cosine", 0, 1): 1.0}), source.unlabelled
         if not self.validation.holds_out_classes:
-            return own[-1] if pool is None else self._try_pool(own[-1], pool)
-        best = self._challenge(best, own, _OWN_MARGIN)
-        if len(parts) > 1:
-            alone = [
-                own_candidates(n_classes, span, f"{name}:")[-1] for name, span in parts.items()
-            ]
-            mixes = [{m: 1.0} for m in alone] + [dict.fromkeys(alone, 1.0)]
-            mixes += [dict.fromkeys(alone, 1.0) | {favoured: 3.0} for favoured in alone]
-            best = self._challenge(best, [self._try(mix) for mix in mixes], _OWN_MARGIN)
+            safe = self._try({self._whitened: 1.0})
+            return safe if pool is None else self._try_pool(safe, pool)
 
-        recipes = [Recipe(space, dns=True, metric="ldml") for space in source_spaces(source)]
-        spaces = {} if source.text_space is None else {"text": [source.text_space]}
-        if not source.in_target:
-            spaces |= {r.space: r.fit_spaces(source, self.validation.points) for r in recipes}
-        whitened = own[-1].estimator.members[0]
-        cosines = [
-            Member(
-                f"{space}+whitened-cosine",
-                PairPipeline(spaces=maps[:1], metric=whitened),
-                self.columns,
-            )
-            for space, maps in spaces.items()
-        ]
-        total = sum(best.members.values())
-        mixes = [{m: 1.0} for m in cosines] + [{**best.members, m: total / 2} for m in cosines]
-        best = self._challenge(best, [self._try(mix) for mix in mixes], _TRANSFER_MARGIN)
+        best = self._challenge(best, self._own_trials(source.text_space), _OWN_MARGIN)
+        best = self._challenge(best, self._part_trials(parts), _OWN_MARGIN)
+
+        names = ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
+        recipes = [] if source.X is None else [Recipe(name, True, "ldml") for name in names]
+        fixed = [] if source.in_target else recipes
+        spaces = {r.space: r.fit_spaces(source, self.validation.points) for r in fixed}
+        best = self._challenge(best, self._space_trials(best, spaces), _SOURCE_MARGIN)
         if pool is not None:
             best = self._challenge(best, [self._try_pool(best, pool)], _OWN_MARGIN)
-        published = [
-            self._try_recipe(recipe, source, spaces.get(recipe.space)) for recipe in recipes
+        published = [self._try_recipe(r, source, spaces.get(r.space)) for r in recipes]
+        return self._challenge(best, list(filter(None, published)), _SOURCE_MARGIN)
+
+    def _cosine(self, name: str, center: float, shrinkage: float) -> Member:
+        return Member(name, Cosine(center=center, shrinkage=shrinkage), self.columns)
+
+    def _own_trials(self, text_space: Any) -> list[Trial]:
+        """The candidates that need no labelled source."""
+        centred = self._cosine("centred-cosine", self._centring, 1)
+        # With few classes their mean is far from that of new ones, and half of it errs less.
+        half = self._cosine("half-centred-whitened-cosine", 0.5, SHRINKAGE)
+        mixes = [{member: 1.0} for member in (centred, half, self._whitened)]
+        if text_space is not None:
+            in_words = [member.within("text", text_space) for member in (centred, self._whitened)]
+            mixes += [{member: 1.0} for member in in_words]
+            mixes += [{self._whitened: 1.0, member: 1.0} for member in in_words]
+        return list(map(self._try, mixes))
+
+    def _part_trials(self, parts: Mapping[str, tuple[int, int]]) -> list[Trial]:
+        """Each encoder of a combination alone, all alike, and each with most of the weight."""
+        whitened = self._whitened
+        alone = [
+            Member(f"{name}:{whitened.name}", whitened.estimator, s) for name, s in parts.items()
         ]
-        return self._challenge(best, list(filter(None, published)), _TRANSFER_MARGIN)
+        alike = dict.fromkeys(alone, 1.0)
+        mixes = [{member: 1.0} for member in alone] + [alike | {member: 3.0} for member in alone]
+        return list(map(self._try, [*mixes, alike])) if parts else []
+
+    def _space_trials(self, best: Trial, spaces: Mapping[str, Sequence[Any]]) -> list[Trial]:
+        """A cosine in each of the source's spaces, alone and as a third of a blend."""
+        members = [self._whitened.within(name, maps[0]) for name, maps in spaces.items()]
+        weight = sum(best.members.values()) / 2
+        mixes = [{m: 1.0} for m in members] + [{**best.members, m: weight} for m in members]
+        return list(map(self._try, mixes))
+
+    def _try(self, members: Mapping[Member, float]) -> Trial:
+        shares = np.divide(list(members.values()), sum(members.values()))
+        names = [f"{share:.0%} {m.name}" for share, m in zip(shares, members, strict=True)]
+        name = " & ".join(names) if len(members) > 1 else next(iter(members)).name
+        scores = shares @ [self._held_out(member) for member in members]
+        return self._record(name, blend(members), scores, members)
 
     def _try_recipe(
         self, recipe: Recipe, source: SourceData, maps: list[Any] | None
@@ -133,40 +140,25 @@ class Search:
         maps = maps or recipe.fit_spaces(source, self.validation.points)
         return self._record(recipe.name, PairPipeline(spaces=maps), scores, {})
 
+    def _try_pool(self, base: Trial, pool: Array) -> Trial:
+        # Every training clip joins the pool, so held-out classes have neighbours as real ones will.
+        pooled = PoolCosine(pool=np.vstack([self.validation.points, pool]), metric=base.estimator)
+        self.pool_evidence = evidence = self.validation.held_out(
+            lambda pairs, same: clone(pooled).fit(pairs, same), "_evidence", self.jobs
+        )
+        scores = clone(pooled)._calibrate(evidence, self.validation.same)._weigh(evidence)
+        return self._record(f"{base.name}, smoothed over unlabelled clips", pooled, scores, {})
+
     def _held_out(self, member: Member) -> Array:
         if member not in self._scores:
             self._scores[member] = self.validation.held_out(member.fit, "pair_score", self.jobs)
         return self._scores[member]
 
-    def _try(self, members: Mapping[Member, float]) -> Trial:
-        shares = np.divide(list(members.values()), sum(members.values()))
-        names = [
-            f"{share:.0%} {member.name}" for share, member in zip(shares, members, strict=True)
-        ]
-        name = " & ".join(names) if len(members) > 1 else next(iter(members)).name
-        scores = shares @ [self._held_out(member) for member in members]
-        return self._record(name, blend(members), scores, members)
-
-    def _try_pool(self, base: Trial, pool: Array) -> Trial:
-        # Every training clip joins the pool, so held-out classes have neighbours as real ones will.
-        everything = np.vstack([self.validation.points, pool])
-        pooled = PoolCosine(pool=everything, metric=base.estimator)
-        self.pool_evidence = self.validation.held_out(
-            lambda pairs, same: clone(pooled).fit(pairs, same), "_evidence", self.jobs
-        )
-        scores = (
-            clone(pooled)
-            ._calibrate(self.pool_evidence, self.validation.same)
-            ._weigh(self.pool_evidence)
-        )
-        return self._record(f"{base.name}, smoothed over unlabelled clips", pooled, scores, {})
-
     def _record(
         self, name: str, estimator: Any, scores: Array, members: Mapping[Member, float]
     ) -> Trial:
-        self.trials.append(
-            Trial(name, estimator, scores, fit_sigmoid(scores, self.validation.same), members)
-        )
+        sigmoid = fit_sigmoid(scores, self.validation.same)
+        self.trials.append(Trial(name, estimator, scores, sigmoid, members))
         return self.trials[-1]
 
     def _challenge(self, holder: Trial, challengers: list[Trial], margin: float) -> Trial:

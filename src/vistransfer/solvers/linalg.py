@@ -68,3 +68,8 @@ def shrunk_whitener(V: Array, shrinkage: float) -> tuple[Array, Array]:
     variances, axes = principal_axes(V)
     relative = variances * V.shape[1] / variances.sum()
     return axes, 1 - (1 + relative * (1 - shrinkage) / shrinkage) ** -0.5
+
+
+def damp(X: Array, axes: Array, damping: Array) -> Array:
+    """Apply what `shrunk_whitener` returned to the rows of X."""
+    return X - (X @ axes.T * damping) @ axes

@@ -1,0 +1,84 @@
+"""The guard's accuracy on the four action sets, as `vistransfer evaluate` reports it.
+
+python benchmarks/similarity.py [settings] [safety] [dark]
+"""
+
+import sys
+import warnings
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from real_sets import SETS, clips_of, pairs_of
+
+from vistransfer.data import Collection, read_collection, read_pairs
+from vistransfer.encoders import embed, get_encoder
+from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.writing import write_video
+from vistransfer.tasks import evaluate_similarity
+
+
+@cache
+def vectors(name, quality="fast"):
+    return embed(clips_of(name), get_encoder("xclip", quality=quality))
+
+
+def evaluate(name, clips=None, **options):
+    """Labels are dropped, so that this is what a bare table of pairs gives."""
+    clips = clips or vectors(name)
+    nothing = np.full(len(clips), None)
+    bare = replace(clips, labels=nothing, groups=nothing)
+    return evaluate_similarity(read_pairs(pairs_of(name), bare), **options)
+
+
+def row(title, run, sets=SETS):
+    results = [run(name) for name in sets]
+    cells = [
+        f"{100 * r.accuracy:.1f} / {100 * r.auc:.1f} ({r.calibration_error:.2f})" for r in results
+    ]
+    print("|", " | ".join([title, *cells]), "|", flush=True)
+
+
+def settings():
+    row("plain cosine", lambda name: evaluate(name, method="cosine"))
+    for quality in ("fast", "balanced", "best"):
+        row(f"pairs only, {quality}", lambda name, q=quality: evaluate(name, vectors(name, q)))
+    row("transductive", lambda name: evaluate(name, unlabeled=vectors(name)))
+
+
+def safety():
+    def other(name, first):
+        return vectors(first if name != first else "ut_interaction")
+
+    def one_action(name):
+        clips = vectors(name)
+        return clips.take((clips.labels == clips.labels[0]) | (np.arange(len(clips)) % 20 == 0))
+
+    row("a poor source", lambda name: evaluate(name, sources=[other(name, "weizmann")]))
+    row(
+        "a small pool",
+        lambda name: evaluate(name, unlabeled=vectors(name).take(slice(0, None, 12))),
+    )
+    row("an unrelated pool", lambda name: evaluate(name, unlabeled=other(name, "ucf101")))
+    row("a pool mostly of one action", lambda name: evaluate(name, unlabeled=one_action(name)))
+
+
+def dark():
+    clips = read_collection(clips_of("weizmann"))
+    with TemporaryDirectory() as scratch:
+        paths = [Path(scratch, f"{i}.mp4") for i in range(len(clips))]
+        for item, path in zip(clips.items, paths, strict=True):
+            frames = open_clip(item).frames(Look())
+            write_video(path, (np.rint(frame.pixels / 10).astype(np.uint8) for frame in frames))
+        darkened = embed(Collection.from_items(paths, ids=clips.ids))
+    row("weizmann as it is", evaluate, ["weizmann"])
+    row("at a tenth of its brightness", lambda name: evaluate(name, darkened), ["weizmann"])
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print("| accuracy / ROC area (calibration error) |", " | ".join(SETS), "|")
+    for part in sys.argv[1:] or ["settings", "safety", "dark"]:
+        {"settings": settings, "safety": safety, "dark": dark}[part]()

@@ -1,0 +1,79 @@
+"""Installing as a user does: in a new environment, outside the checkout, with no extra."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("VISTRANSFER_TEST_INSTALL"),
+    reason="needs a package index: set VISTRANSFER_TEST_INSTALL=1",
+)
+
+
+def run(*command, cwd, status=0):
+    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with an environment, and a repository of the working tree."""
+    folder = tmp_path_factory.mktemp("install")
+    listed = run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines()
+    for name in filter(lambda name: (ROOT / name).is_file(), listed):
+        (folder / "repository" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / "repository" / name)
+    commit = ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "All"]
+    for step in (["init"], ["add", "."], commit):
+        run("git", *step, cwd=folder / "repository")
+    run(sys.executable, "-m", "venv", "env", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def command(request, home):
+    pip = [home / "env/bin/pip", "-q"]
+    if request.param == "wheel":
+        run(*pip, "wheel", "--no-deps", home / "repository", cwd=home)
+    wanted = {"wheel": next(home.glob("*.whl"), ""), "git": f"git+file://{home}/repository"}
+    run(*pip, "uninstall", "-y", "vistransfer", cwd=home)
+    run(*pip, "install", "--no-compile", wanted[request.param], cwd=home)
+    return lambda *words, status=0: run(
+        home / "env/bin/vistransfer", *words, cwd=home, status=status
+    )
+
+
+def test_demo(command, home):
+    shutil.rmtree(home / "demo-output", ignore_errors=True)
+    result = json.loads(command("demo", "--json").stdout)
+    assert result["auc"] > 0.8
+    page = (home / "demo-output/report.html").read_text()
+    assert "drawn stick figures" in page
+    assert "data:image/jpeg" in page
+
+
+def test_compare_runs_without_pytorch(command, home, hub, workspace):
+    clip = workspace / "clips/wave/0.mp4"
+    assert json.loads(command("compare", clip, clip, "--json").stdout)["same"]
+    run(home / "env/bin/python", "-c", "import torch", cwd=home, status=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "extra"),
+    [
+        ("serve library", "web"),
+        ("embed {clip} -o x.npz --cluster tcp://127.0.0.1:8786", "cluster"),
+        ("embed {clip} -o x.npz --encoder hf:some/model", "torch"),
+    ],
+)
+def test_a_missing_extra_is_named(command, workspace, words, extra):
+    given = (word.format(clip=workspace / "match.mp4") for word in words.split())
+    assert f'pip install ".[{extra}]"' in command(*given, status=2).stderr

@@ -1,0 +1,80 @@
+"""What programs may rely on. A line of ``public-surface.txt`` is never removed or changed.
+
+After adding a name, an argument, a flag or a route: python -m tests.product.test_public_surface
+"""
+
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import typer
+
+import vistransfer
+from vistransfer.cli.app import app
+from vistransfer.encoders._registry import ENCODERS, option_names
+from vistransfer.selection import list_methods
+
+LISTED = Path(__file__).with_name("public-surface.txt")
+
+
+def python_lines(prefix, holder):
+    for name in getattr(holder, "__all__", None) or dir(holder):
+        value = inspect.getattr_static(holder, name, None) or getattr(holder, name)
+        function = getattr(value, "fget", None) or inspect.unwrap(getattr(value, "__func__", value))
+        if name.startswith("_"):
+            continue
+        if inspect.ismodule(value):
+            yield from python_lines(f"{prefix}{name}.", value)
+        elif getattr(function, "__module__", "").startswith("vistransfer") and not name.startswith(
+            "set_"
+        ):
+            yield f"{prefix}{name}{arguments_of(function)}"
+            if inspect.isclass(value):
+                yield from python_lines(f"{prefix}{name}.", value)
+
+
+def arguments_of(function):
+    try:
+        names = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return ""
+    return "".join(f" {name}" for name in names if name not in ("self", "cls") and name[0] != "_")
+
+
+def command_lines(prefix, command):
+    flags = [
+        flag for p in command.params for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"
+    ]
+    yield " ".join([prefix, *flags])
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from command_lines(f"{prefix}/{name}", inner)
+
+
+def surface():
+    yield from python_lines("", vistransfer)
+    yield from command_lines("command:vistransfer", typer.main.get_command(app))
+    yield from (" ".join([f"encoder:{name}", *sorted(option_names(name))]) for name in ENCODERS)
+    yield from (f"method:{method.name} {method.estimator}" for method in list_methods())
+
+
+def as_sets(lines):
+    return {(name, word) for name, *words in map(str.split, lines) for word in ["", *words]}
+
+
+def test_the_surface_is_the_listed_one():
+    listed, actual = as_sets(LISTED.read_text().splitlines()), as_sets(surface())
+    assert listed - actual == set(), "released programs may use these"
+    assert actual - listed == set(), "list these, or make them private"
+
+
+def test_help_imports_no_numeric_library():
+    command = [sys.executable, "-X", "importtime", "-m", "vistransfer", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "compare" in result.stdout
+    assert "typer" in result.stderr
+    assert "numpy" not in result.stderr
+
+
+if __name__ == "__main__":
+    LISTED.write_text("".join(f"{line}\n" for line in sorted(surface())))
