@@ -143,10 +143,10 @@ class MixSVM(ScoreClassifier):
         if self.source_share is not None:
             check_number("source_share", self.source_share, 0, 1)
         data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
-        labels = np.where(data.is_labelled, data.classes.astype(object)[data.codes], None)
+        labels = data.classes[data.codes]
         svm = SVM(kernel=self.kernel, C=self.C, bandwidth=self.bandwidth)
         self.estimators_ = [
-            clone(svm).fit(data.X, np.where(side, labels, None))
+            clone(svm).fit(data.X, labels, sample_weight=side & data.is_labelled)
             for side in (~data.is_target, data.is_target)
         ]
         self.classes_, self.source_share_ = data.classes, self.source_share

@@ -116,7 +116,8 @@ class TrAdaBoost(_Boosting):
         source = sources.any(axis=0)
         offers = [source] if self._pools_sources else list(sources)
         discount = 1 / (1 + np.sqrt(2 * np.log(source.sum()) / self.n_rounds))
-        weights, members = (source | target) / np.sum(source | target), []
+        weights = (source | target) / np.sum(source | target)
+        members: list[Member] = []
         for _ in range(self.n_rounds):
             on_target = weights[target] / weights[target].sum()
             fits = []

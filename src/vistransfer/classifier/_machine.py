@@ -51,7 +51,9 @@ class KernelRows:
         if not self.linear:
             check_gram_size(len(X), len(X), alternative)
         self.bandwidth = resolve_bandwidth(X, kernel, bandwidth)
-        self.centre, self.spread = centre_and_spread(X, weights) if self.linear else (0.0, 1.0)
+        self.centre, self.spread = np.zeros(X.shape[1]), 1.0
+        if self.linear:
+            self.centre, self.spread = centre_and_spread(X, weights)
 
     @cached_property
     def gram(self) -> Array:
@@ -108,14 +110,14 @@ class KernelRows:
                 cost,
                 offset=offset,
                 alpha=None if start is None else np.abs(start.dual[:, k]),
-                centre=np.asarray(self.centre),
+                centre=self.centre,
                 bias_scale=np.sqrt(self.spread),
                 tol=100 * tol,  # the usual tolerances of LIBLINEAR and LIBSVM differ so
             )
             if not solution.converged:
                 warn_not_converged("the linear SVM solver", MAX_PASSES)
             dual[:, k] = solution.alpha * signs[:, k]
-            bias[k] = solution.bias + np.sum(solution.weights * self.centre)
+            bias[k] = solution.bias + solution.weights @ self.centre
         return Machines(dual, bias)
 
     def hyperplanes(self, machines: Machines) -> tuple[Array, Array]:
@@ -162,12 +164,12 @@ class MachineClassifier(ScoreClassifier):
 
     def _keep(self, rows: KernelRows, machines: Machines) -> None:
         for stale in ("coef_", "support_vectors_", "dual_coef_", "bandwidth_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if rows.linear:
             self.coef_, self.intercept_ = rows.hyperplanes(machines)
             return
-        support = machines.dual.any(axis=1)
-        support[0] = True  # the kernel needs a row even when the bias does everything
+        # The kernel needs a row even when the bias does everything.
+        support = np.union1d(np.flatnonzero(machines.dual.any(axis=1)), 0)
         self.support_vectors_, self.dual_coef_ = rows.X[support], machines.dual[support].T
         self.intercept_, self.bandwidth_ = machines.bias, rows.bandwidth
 

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ class SourceModelMixin:
 
     sources: Sequence[Any] | None
 
-    def __sklearn_clone__(self: Any) -> Self:
+    def __sklearn_clone__(self: Any) -> Any:
         options = self.get_params(deep=False)
         sources = options.pop("sources")
         return type(self)(sources=sources, **copy.deepcopy(options))

@@ -54,7 +54,7 @@ def minimise_hinges(losses: Array, gains: Array) -> Array:
     for step in np.geomspace(0.3, 1e-5, _SEARCH_STEPS):
         remaining = losses - gains @ theta
         active = remaining > 0
-        if (loss := remaining @ active) < lowest:
+        if (loss := float(remaining @ active)) < lowest:
             best, lowest = theta, loss
         descent = active @ gains
         descent[(theta == 0) & (descent < 0)] = 0
