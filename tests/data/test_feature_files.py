@@ -33,6 +33,13 @@ def test_matlab_5_dense_sparse_and_transposed(tmp_path, stored):
     assert_is_the_data(read_collection(tmp_path / "f.mat"))
 
 
+def test_labels_that_are_not_asked_for_still_show_which_way_the_features_lie(tmp_path):
+    scipy.io.savemat(tmp_path / "f.mat", {"Xs": X.T, "Xt": X.T, "Yt": Y})
+    unlabelled = read_collection(f"{tmp_path}/f.mat#X=Xt")
+    np.testing.assert_array_equal(unlabelled.X, X)
+    assert not unlabelled.is_labelled.any()
+
+
 @pytest.mark.parametrize("sparse", [False, True])
 def test_matlab_7_3(tmp_path, sparse):
     with h5py.File(tmp_path / "f.mat", "w", userblock_size=512) as file:

@@ -46,7 +46,12 @@ def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
         usual = (name for name in variables if name.lower() in usual_names)
         if name := chosen.get(role) or next(usual, ""):
             columns[role] = _dense(path, variables[name]).ravel()
-    if X.ndim == 2 and columns and {len(c) for c in columns.values()} == {X.shape[1]} != {len(X)}:
+    # MATLAB users often keep a sample to a column. Labels show that, even if none are asked for.
+    guides = list(columns.values()) or [
+        v for v in variables.values() if suffix == ".mat" and _could_be_labels(v)
+    ]
+    lengths = {guide.size for guide in guides}
+    if X.ndim == 2 and X.shape[1] in lengths and len(X) not in lengths:
         X = X.T
     encoder = variables.get("encoder", np.array("")).ravel()
     return Collection.from_vectors(
@@ -153,6 +158,11 @@ def _cells_as_text(value: Any) -> Any:
 
 def _is_matrix(value: Any) -> bool:
     return value.ndim == 2 and min(value.shape) > 1 and value.dtype.kind in "biuf"
+
+
+def _could_be_labels(value: Any) -> bool:
+    is_vector = isinstance(value, np.ndarray) and value.size in value.shape
+    return is_vector and (value.dtype.kind != "f" or bool((value == value.round()).all()))
 
 
 def _check_size(path: Path, shape: Sequence[int]) -> None:

@@ -175,6 +175,10 @@ class SimilarityModel:
         log_odds[readable] = self._log_odds_of(embedded.vectors, index[readable])
         return _probability(log_odds, base_rate)
 
+    def embed(self, source: Input, *, jobs: int | None = None) -> Collection:
+        """An INPUT with the vectors that `probability` takes, as its `X`."""
+        return self.encoding.embed(source, jobs=jobs)
+
     def probability(self, A: "ArrayLike", B: "ArrayLike", *, base_rate: float = 0.5) -> Array:
         """The probability of "same" for each row of A with that of B.
 
