@@ -1,9 +1,9 @@
-"""A query over a million windows, and the memory that indexing an hour takes.
+"""A query over a million windows, and the time and memory of indexing ten times as much.
 
-    python benchmarks/library_scale.py [query] [memory]
+    python benchmarks/library_scale.py [query] [growth]
 
 Run it with OMP_NUM_THREADS=1. `query` needs 5 GB of disk and takes about three CPU-minutes, nearly
-all of them to build the library. `memory` (Linux) replaces the network by an encoder that asks for
+all of them to build the library. `growth` (Linux) replaces the network by an encoder that asks for
 the same frames and returns as many values, which leaves the library's own share to be seen.
 """
 
@@ -12,6 +12,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -73,25 +74,34 @@ def repeat(source, path, times):
                     out.mux(packet)
 
 
-def index_alone(video):
-    os.environ["VISTRANSFER_CACHE"] = str(video.with_suffix(".cache"))
-    library = Library.index(video, video.with_suffix(""), encoder=Pixels(), jobs=1)
+def index_alone(source):
+    os.environ["VISTRANSFER_CACHE"] = str(source.with_suffix(".cache"))
+    run = partial(Library.index, source, source.with_suffix(".library"), encoder=Pixels(), jobs=1)
+    first, again = cpu_seconds(run), cpu_seconds(run)
     # getrusage would report the parent's peak, which outlives exec.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return len(library), int(peak) / 1024, time.process_time()
+    return len(run()), int(peak) / 1024, first, again
 
 
-def memory(scratch):
-    scene = np.kron(np.random.default_rng(0).integers(0, 255, (15, 20, 3)), np.ones((16, 16, 1)))
-    write_video(scratch / "lap.mp4", (np.roll(scene.astype("B"), i, axis=1) for i in range(750)))
-    for minutes in (6, 60):
-        repeat(scratch / "lap.mp4", video := scratch / f"{minutes}.mp4", 2 * minutes)
+def growth(scratch):
+    rng = np.random.default_rng(0)
+    scene = np.kron(rng.integers(0, 255, (15, 20, 3)), np.ones((16, 16, 1))).astype("B")
+    write_video(scratch / "lap.mp4", (np.roll(scene, i, axis=1) for i in range(750)))
+    sources = [scratch / name for name in ("6-minutes.mp4", "60-minutes.mp4")]
+    for video, laps in zip(sources, (12, 120), strict=True):
+        repeat(scratch / "lap.mp4", video, laps)
+    for count in (100, 1000):
+        sources.append(scratch / f"{count}-files")
+        for i in range(count):
+            write_video(sources[-1] / f"{i}.mp4", rng.integers(0, 255, (8, 16, 16, 3), "B"))
+    print("input           windows  peak MiB  CPU-s  CPU-s with nothing new")
+    for source in sources:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            windows, peak, seconds = process.submit(index_alone, video).result()
-        print(f"{minutes:2} minutes: {windows:4} windows, peak {peak:.1f} MiB, {seconds:.1f} CPU-s")
+            windows, peak, first, again = process.submit(index_alone, source).result()
+        print(f"{source.stem:<16}{windows:7}{peak:10.1f}{first:7.1f}{again:7.2f}", flush=True)
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ["query", "memory"]:
-            {"query": query, "memory": memory}[part](Path(folder))
+        for part in sys.argv[1:] or ["query", "growth"]:
+            {"query": query, "growth": growth}[part](Path(folder))

@@ -1,12 +1,15 @@
-"""Search and grouping on the action sets, and on long videos joined from their clips.
+"""Search, grouping and "none" on the action sets, and on long videos joined from their clips.
 
-    python benchmarks/library_search.py [sets] [joined] [duplicates]
+    python benchmarks/library_search.py [sets] [joined] [duplicates] [background]
 
 Needs VISTRANSFER_DATA. With the clips' vectors in the cache, it takes about five CPU-minutes.
 """
 
 import os
 import sys
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +22,8 @@ from vistransfer.data import Collection
 from vistransfer.encoders import embed
 from vistransfer.media.clip import Look, open_clip
 from vistransfer.media.writing import write_video
-from vistransfer.tasks import Library
+from vistransfer.tasks import AdaptedClassifier, Library, NamedClassifier
+from vistransfer.tasks._timeline import default_threshold, label_windows
 
 ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
 SETS = ["ucf101", "jhmdb", "weizmann", "ut_interaction"]
@@ -74,11 +78,11 @@ def join(items, path):
     return np.cumsum(lengths) / RATE
 
 
-def joined(scratch):
+def joined(scratch, plans=(("ucf101", [4]), ("jhmdb", [4, 1.5]))):
     print("set      window  video  queries  top hit's middle on the class  share of its length")
-    for name, windows in (("ucf101", [4]), ("jhmdb", [4, 1.5])):
+    for name, windows in plans:
         clips = embed(ACTIONS / f"{name}.csv")
-        for seed in range(3):
+        for seed in range(2):
             rows = np.random.default_rng(seed).permutation(len(clips))[:30]
             video = scratch / f"{name}-{seed}.mp4"
             ends, shown = join([clips.items[row] for row in rows], video), clips.labels[rows]
@@ -118,6 +122,29 @@ def duplicates(scratch):
         print(f"{name:<17}{found:6} of 15{len(others):20}{sum(others):23}", flush=True)
 
 
+def background(scratch):
+    print('set             classifier    actions labelled rightly  background called "none"')
+    for name in SETS:
+        clips, rates = embed(ACTIONS / f"{name}.csv"), defaultdict(list)
+        for rng in map(np.random.default_rng, range(10)):
+            classes = rng.permutation(np.unique(clips.labels))[:3]
+            wanted = np.isin(clips.labels, classes)
+            known = np.isin(clips.groups, rng.permutation(np.unique(clips.groups))[::3])
+            examples = replace(clips, labels=np.where(wanted, clips.labels, "none")).take(known)
+            fit = partial(AdaptedClassifier.fit, [], method="target-only", validate=False)
+            models = {
+                "names": NamedClassifier.fit(classes),
+                "examples": fit(examples.take(wanted[known])),
+                "with none": fit(examples),
+            }
+            test, truth = clips.take(~known), np.where(wanted, clips.labels, "none")[~known]
+            for kind, model in models.items():
+                found = label_windows(model, test, default_threshold(model))[0] == truth
+                rates[kind].append([found[truth != "none"].mean(), found[truth == "none"].mean()])
+        for kind, rows in rates.items():
+            print("{:<16}{:<12}{:26.0%}{:26.0%}".format(name, kind, *np.mean(rows, axis=0)))
+
+
 def shrunk(pixels):
     picture = Image.fromarray(pixels)
     return np.asarray(picture.resize([2 * round(0.375 * side) for side in picture.size]))
@@ -125,5 +152,6 @@ def shrunk(pixels):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ["sets", "joined", "duplicates"]:
-            {"sets": sets, "joined": joined, "duplicates": duplicates}[part](Path(folder))
+        parts = {part.__name__: part for part in (sets, joined, duplicates, background)}
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))

@@ -24,7 +24,7 @@ from vistransfer.tasks._teacher import Teacher
 ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
 COUNTS = (10, 20, 40, 80, 160)
 REFITS = {*COUNTS, 30, 60, 120}  # the page refits after every answer
-REPEATS = int(os.environ.get("REPEATS", 5))
+REPEATS = 4
 
 
 def chosen_pairs(teacher, rng):

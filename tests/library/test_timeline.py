@@ -1,21 +1,36 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.library.colours import paint
+from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
-from vistransfer.tasks._timeline import Bout, Timeline, merge_bouts
+from vistransfer.encoders import embed
+from vistransfer.tasks import NamedClassifier
+from vistransfer.tasks._timeline import Bout, Timeline, label_windows, merge_bouts
 
 
 def test_windows_merge_into_bouts_that_tile_the_video():
     times = np.array([[0, 2], [1, 3], [2, 4], [3, 5], [4, 6.4]])
     first = np.array([0.9, 0.8, 0.6, 0.1, 0.9])
-    bouts = merge_bouts(times, np.c_[first, 1 - first], ["a", "b"], threshold=0.75)
+    rows = Collection.from_vectors(np.c_[first, 1 - first])
+    given = SimpleNamespace(classes=["a", "b"], method="given", predict_proba=lambda rows: rows.X)
+    bouts = merge_bouts(times, *label_windows(given, rows, threshold=0.75))
     expected = [("a", 0, 2.5), ("none", 2.5, 3.5), ("b", 3.5, 4.5), ("a", 4.5, 6.4)]
     assert [bout[:3] for bout in bouts] == expected
     assert [bout.probability for bout in bouts] == pytest.approx([0.85, 0.4, 0.9, 0.9])
     totals = Timeline("v", ["a", "b", "c", "none"], bouts).totals()
     assert totals == {"a": (2, 4.4), "b": (1, 1), "c": (0, 0), "none": (1, 1)}
+
+
+def test_the_nearer_of_two_names_is_not_enough(hub, real_data):
+    clips = read_collection(real_data / "actions/ucf101.csv")
+    rows = embed(clips.take([list(clips.labels).index(c) for c in ("Archery", "BaseballPitch")]))
+    classifier = NamedClassifier.fit(["archery", "brushing teeth"])
+    assert classifier.predict_proba(rows).max(axis=1).min() > 0.75
+    assert label_windows(classifier, rows, 0.75)[0].tolist() == ["archery", "none"]
 
 
 def test_subtitles_keep_labels_as_text():
@@ -26,6 +41,7 @@ def test_subtitles_keep_labels_as_text():
 
 def test_predict_labels_a_long_video(footage, tmp_path, cli):
     (footage / "long.mp4").unlink()
+    (footage / "green").rename(footage / "=1+$^$")  # a formula, in a table or in a plot
     for i in range(4):
         paint(footage / f"Background/{i}.mp4", [("grey", 1)], seed=i)
     model, out = tmp_path / "m", tmp_path / "bouts.csv"
@@ -40,6 +56,7 @@ def test_predict_labels_a_long_video(footage, tmp_path, cli):
     assert read_table(out, ["id", "label", "probability"]).column("end")[-1] == "16.0"
     totals = read_table(tmp_path / "bouts-totals.csv", ["label"])
     assert [str(video), "red", "2", "6.0"] in [row.cells for row in totals.rows]
+    assert ",'=1+$^$,0," in (tmp_path / "bouts-totals.csv").read_text()
     assert out.with_suffix(".vtt").read_text().count("-->") == 3
     assert Image.open(out.with_suffix(".png")).width > 1000
 

@@ -13,8 +13,9 @@ from vistransfer.solvers.kernels import nearest_rows, row_blocks
 from vistransfer.solvers.kmeans import kmeans
 from vistransfer.solvers.linalg import unit_rows
 
-DUPLICATE_COSINE = 0.9
+DUPLICATE_COSINE = 0.8
 
+_RIDGE = 2  # in mean variances
 _CLUSTERED_ROWS = 3000
 _MOST_ESTIMATED_CLUSTERS = 200
 _EXHAUSTIVE_ROWS = 20_000
@@ -58,6 +59,17 @@ def _cut_tree(sample: Array, n_clusters: int | None) -> Array:
         key=lambda cut: silhouette_score(distances, cut, metric="precomputed"),
         default=np.zeros(len(sample), dtype=int),
     )
+
+
+def particulars(sample: Array) -> Callable[[Array], Array]:
+    """A map of centred rows that damps what many rows of `sample` share: partial whitening.
+
+    Two performances of one action differ little, but only copies agree in what is left.
+    """
+    _, singular, axes = np.linalg.svd(sample, full_matrices=False)
+    variances = singular**2
+    damping = 1 - (1 + variances / (_RIDGE * variances.mean() + 1e-12)) ** -0.5
+    return lambda X: unit_rows(X - (X @ axes.T * damping) @ axes)
 
 
 def closest_elsewhere(

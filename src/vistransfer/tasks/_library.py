@@ -25,7 +25,7 @@ from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks import _library_index as indexing
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._library_moments import Moment, best_moments
-from vistransfer.tasks._library_space import POOL_WINDOWS, Space
+from vistransfer.tasks._library_space import POOL_WINDOWS, Space, spread
 
 if TYPE_CHECKING:
     from vistransfer.tasks._similarity import SimilarityModel
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 Model: TypeAlias = "SimilarityModel | StrPath | None"
 
 _TEXT_EXAMPLES = 5
+_WHITENED_WINDOWS = 2000
 
 
 class Hit(NamedTuple):
@@ -204,20 +205,19 @@ class Library:
         return [ids[rows].tolist() for rows in cluster_rows(space.rows, n_clusters, seed)]
 
     def duplicates(self, above: float | None = None, *, seed: int = 0) -> list[Duplicate]:
-        """Pairs of files with windows whose centred cosine is `above` (0.9 by default), best first.
+        """Pairs of files with windows whose whitened cosine is `above` (default 0.8), best first.
 
         Each is a named tuple of the closest windows' ids `a` and `b`, `score` and `windows`.
         """
-        from vistransfer.selection._grouping import DUPLICATE_COSINE, closest_elsewhere
+        from vistransfer.selection._grouping import DUPLICATE_COSINE, closest_elsewhere, particulars
 
         above = DUPLICATE_COSINE if above is None else above
         check_number("above", above, 0, 1)
         space = self._space()
         windows = self._store.windows(space.snapshot)
         files = space.snapshot.file_numbers(np.arange(len(windows)))
-        partners, scores = closest_elsewhere(
-            lambda rows: space.centred(space.snapshot.vectors(rows)), files, seed
-        )
+        whiten = particulars(space.centred(spread(len(windows), _WHITENED_WINDOWS)))
+        partners, scores = closest_elsewhere(lambda rows: whiten(space.centred(rows)), files, seed)
         matches: dict[tuple[int, int], list[int]] = {}
         for row in np.argsort(-scores, kind="stable")[: np.sum(scores > above)]:
             a, b = files[row], files[partners[row]]

@@ -51,7 +51,11 @@ class Space:
             return np.concatenate([self.model.log_odds(block, vector[None]) for block in blocks])
         return self.rows @ self._map(vector[None])[0]
 
-    def centred(self, X: Array) -> Array:
+    def centred(self, positions: Array) -> Array:
+        """Some windows about the library's mean, at unit length."""
+        return self._about_centre(self.snapshot.vectors(positions))
+
+    def _about_centre(self, X: Array) -> Array:
         return unit_rows(unit_rows(X) - self._centre * X.any(axis=1, keepdims=True))
 
     @cached_property
@@ -84,12 +88,12 @@ class Space:
 
     @cached_property
     def _pool(self) -> Array:
-        return self.centred(self.snapshot.vectors(self._pool_positions))
+        return self.centred(self._pool_positions)
 
     def _map(self, X: Array, positions: Array | None = None) -> Array:
         if self.model:
             return np.asarray(self.model.transform(X), dtype="<f4")
-        Z = self.centred(X.astype("f"))
+        Z = self._about_centre(X.astype("f"))
         count = min(_MOST_NEIGHBOURS, len(self._pool) // _WINDOWS_A_NEIGHBOUR)
         if not count:
             return Z

@@ -95,7 +95,7 @@ class Teacher:
             verdict = "Keep going: this needs a few more answers of each kind."
             return {"fitted": bool(model), "accuracy": None, "verdict": verdict}
         gain = "" if model.method == "cosine" else f" Against plain cosine: {model.gain}."
-        caveat = "It is measured on the pairs that were asked, which are chosen to be hard."
+        caveat = "It is measured on the pairs that were asked, and is rough until there are dozens."
         verdict = f"Method: {model.method}.{gain} {caveat}"
         return {"fitted": True, "accuracy": model.estimated_accuracy, "verdict": verdict}
 

@@ -5,9 +5,10 @@ import warnings
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 NONE = "none"
 _BACKGROUND_NAMES = (NONE, "background")
+_BEATEN_PHRASES = 0.92
 
 
 class Bout(NamedTuple):
@@ -99,9 +101,7 @@ def label_over_time(
         One for each readable video. Each of the others raises a `SkippedFileWarning`.
     """
     collection, windowing = read_collection(source), Windowing.of(window, stride)
-    classes = [NONE if class_key(c) in _BACKGROUND_NAMES else c for c in classifier.classes]
-    if threshold is None:
-        threshold = 0.0 if NONE in classes else (1 + 1 / len(classes)) / 2
+    threshold = default_threshold(classifier) if threshold is None else threshold
     check_number("threshold", threshold, 0, 1)
     if collection.X is not None or collection.items is None:
         raise InputError(f"{collection.name}: these are vectors; --window needs the videos")
@@ -112,7 +112,7 @@ def label_over_time(
 
     results = embed_windows(collection.items, encoder, windowing, jobs=jobs, executor=executor)
     timelines, failures = [], []
-    outcomes = [*(name for name in classes if name != NONE), NONE]
+    outcomes = [*(name for name in _classes(classifier) if name != NONE), NONE]
     for name, result in zip(collection.ids, results, strict=True):
         try:
             if isinstance(result, UnreadableMediaError):
@@ -122,7 +122,7 @@ def label_over_time(
         except UnreadableMediaError as error:
             failures.append(SkippedFileWarning(name, str(error)))
             continue
-        bouts = merge_bouts(cut.times, classifier.predict_proba(rows), classes, threshold)
+        bouts = merge_bouts(cut.times, *label_windows(classifier, rows, threshold))
         timelines.append(Timeline(name, outcomes, bouts))
     if not timelines:
         raise UnreadableMediaError(failures[0].cause)
@@ -131,18 +131,46 @@ def label_over_time(
     return timelines
 
 
-def merge_bouts(
-    times: Array, probabilities: Array, classes: list[str], threshold: float
-) -> list[Bout]:
-    """Runs of windows with one label. Overlapping windows share their overlap equally.
+def default_threshold(classifier: "Classifier") -> float:
+    classes = _classes(classifier)
+    return 0.0 if NONE in classes else (1 + 1 / len(classes)) / 2
 
-    The probability of "none" is that of anything but the likeliest other class.
-    """
-    edges = np.r_[times[0, 0], (times[:-1, 1] + times[1:, 0]) / 2, times[-1, 1]].round(3)
-    names = np.array(classes, dtype=object)
+
+def label_windows(
+    classifier: "Classifier", rows: Collection, threshold: float
+) -> tuple[Array, Array]:
+    """Each row's label and its probability: for "none", that of any but the likeliest class."""
+    names, probabilities = np.array(_classes(classifier), object), classifier.predict_proba(rows)
+    if NONE not in names:
+        probabilities = probabilities * _presence(classifier, rows.vectors)[:, None]
     labels = np.where(probabilities.max(axis=1) < threshold, NONE, names[probabilities.argmax(1)])
     best = probabilities[:, names != NONE].max(axis=1, initial=0)
-    confidence = np.where(labels == NONE, 1 - best, best)
+    return labels, np.where(labels == NONE, 1 - best, best)
+
+
+def _presence(classifier: "Classifier", X: Array) -> Array:
+    """The chance that each row shows any of the classes. It is 1 unless they are names alone.
+
+    Of a few names, one always wins by far. So it must also fit better than most of a bank of
+    phrases; not than all, since some of those say the same thing.
+    """
+    if classifier.method != "names" or len(classifier.fitted_on):
+        return np.ones(len(X))
+    from vistransfer.encoders._pretrained.text import embed_text
+    from vistransfer.encoders._pretrained.text_prompts import read_phrases
+
+    matcher: Any = getattr(classifier, "estimator", None)
+    rival = np.quantile(X @ embed_text(read_phrases()).T, _BEATEN_PHRASES, axis=1)
+    return expit(matcher.sharpness * ((X @ matcher.names_.T).max(axis=1) - rival))
+
+
+def _classes(classifier: "Classifier") -> list[str]:
+    return [NONE if class_key(c) in _BACKGROUND_NAMES else c for c in classifier.classes]
+
+
+def merge_bouts(times: Array, labels: Array, confidence: Array) -> list[Bout]:
+    """Runs of windows with one label. Overlapping windows share their overlap equally."""
+    edges = np.r_[times[0, 0], (times[:-1, 1] + times[1:, 0]) / 2, times[-1, 1]].round(3)
     bouts = []
     for label, run in groupby(range(len(labels)), key=labels.__getitem__):
         rows = list(run)

@@ -16,7 +16,7 @@ def group(
     ] = None,
     model: options.Model = None,
     duplicate_above: Annotated[
-        float | None, Option(min=0, max=1, help="The cosine above which windows are duplicates.")
+        float | None, Option(min=0, max=1, help="The score of a near-duplicate; 0.8 by default.")
     ] = None,
     out: Annotated[
         Path | None, Option("-o", "--out", help="Write each window's cluster as CSV.")
@@ -29,6 +29,7 @@ def group(
         from vistransfer.data._tables import write_table
         from vistransfer.tasks import Library
 
+        options.refuse_overwriting(out, model)
         library = Library(folder)
         clusters = library.clusters(n_clusters, model=model, seed=seed)
         duplicates = library.duplicates(duplicate_above, seed=seed)

@@ -29,6 +29,7 @@ def search(
         from vistransfer.media.item import parse_region
         from vistransfer.tasks import Library
 
+        options.refuse_overwriting(out, like, model)
         hits = Library(folder).search(
             like,
             text=text,
