@@ -10,6 +10,7 @@ import time
 import warnings
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from adapt_data import (
@@ -138,19 +139,17 @@ def prepared(problem, standardise):
     return evidence, preparation.transform(problem.test.vectors), problem.test.labels
 
 
-def three_sources(problems):
+def three_sources():
     """Each Office domain from the other three."""
-    for target in OFFICE:
-        own = [problem for problem in problems if problem.target.name == target]
+    for trial, target in product(TRIALS, OFFICE):
+        own = [problem for problem in office_splits([trial]) if problem.target.name == target]
         yield replace(own[0], sources=[problem.sources[0] for problem in own])
 
 
 def methods(*names):
     """Every `--method` with its defaults, as with `--no-validate`."""
     chosen = [get_method(name) for name in names] or list_methods(COMMAND)
-    one = list(office_splits(TRIALS[:1]))
-    three = list(three_sources(one))
-    print("auto:", *(f"{mean([run(p)[1] for p in each], 'auto'):.1f}" for each in (one, three)))
+    one, three = list(office_splits(TRIALS)), list(three_sources())
     cases = {
         (n, kind): [prepared(problem, kind) for problem in problems]
         for n, problems in ((1, one), (3, three))
@@ -169,6 +168,8 @@ def methods(*names):
         seconds = (time.process_time() - start) / len(one)
         second = accuracy(method, cases[3, kind]) if several else ""
         row(f"`{method.name}`", first, second, f"{seconds:.2f}")
+    if not names:
+        print(f"\nauto, from three sources: {mean([run(p)[1] for p in three], 'auto'):.1f}")
 
 
 def accuracy(method, cases):

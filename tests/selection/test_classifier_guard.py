@@ -59,6 +59,12 @@ def test_the_good_source_is_found_among_three_bad_ones(rng):
 def test_without_labels_two_sources_outvote_a_third(rng):
     guard = fit({"a": SOURCE, "b": domain(4), "swapped": bad_sources(rng)["swapped"]}, 0)
     assert list(guard.dropped_) == ["swapped"]
+    assert "contradict" not in " ".join(guard.notes_)
+
+
+def test_without_labels_two_rival_sources_are_reported(rng):
+    guard = fit({"good": SOURCE, "swapped": bad_sources(rng)["swapped"]}, 0)
+    assert "good and swapped contradict each other" in " ".join(guard.notes_)
 
 
 def test_a_class_that_the_source_lacks_is_still_learned():

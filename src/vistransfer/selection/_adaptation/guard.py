@@ -26,7 +26,7 @@ from vistransfer.selection._adaptation.label_free import (
     pseudo_labelled,
 )
 from vistransfer.selection._adaptation.preparation import FeaturePreparation, check_optional_sources
-from vistransfer.selection._adaptation.screening import useless_sources
+from vistransfer.selection._adaptation.screening import rival_sources, useless_sources
 from vistransfer.selection._adaptation.smoothing import some_rows
 from vistransfer.selection._gain import Gain
 from vistransfer.selection._table import Method, get_method
@@ -245,6 +245,11 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
         else:
             choice, objection = choose_without_labels(evidence, validation, baseline)
             self.notes_ += [f"Self-training was not used: {objection}."] if objection else []
+        if not evidence.is_labelled.any() and (rivals := rival_sources(evidence)):
+            self.notes_.append(
+                f"{' and '.join(rivals)} contradict each other on the target; label a few of its "
+                "rows to show which is right."
+            )
         self.scores_ = validation.measures
         why = "No target row has a label"
         if evidence.is_labelled.any():

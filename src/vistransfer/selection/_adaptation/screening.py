@@ -21,7 +21,7 @@ from vistransfer.selection._adaptation.smoothing import (
 _SAMPLE_ROWS = 1000
 _SHARE_OF_BEST = 0.4
 _CLEAR_Z = 3.0
-_CLEAR_AGREEMENT = 0.25
+_CHANCE_AGREEMENT, _CLEAR_AGREEMENT = 0.08, 0.25
 
 
 def useless_sources(evidence: Evidence) -> dict[str, str]:
@@ -48,6 +48,17 @@ def useless_sources(evidence: Evidence) -> dict[str, str]:
         scores = {name: class_scores(model, X, evidence.classes) for name, model in models.items()}
         reasons |= _outvoted(X, scores, len(evidence.classes))
     return reasons
+
+
+def rival_sources(evidence: Evidence) -> tuple[str, str] | None:
+    """Two sources that know the same classes and agree on the target no more than by chance."""
+    X = evidence.X[some_rows(len(evidence.X), _SAMPLE_ROWS, evidence.seed)]
+    for (a, first), (b, second) in itertools.combinations(evidence.models.items(), 2):
+        if np.array_equal(first.classes_, second.classes_):
+            labels = (votes(class_scores(model, X, evidence.classes)) for model in (first, second))
+            if kappa(*labels) < _CHANCE_AGREEMENT:
+                return a, b
+    return None
 
 
 def association(scores: Array, codes: Array) -> float:
