@@ -3,6 +3,7 @@ import wave
 import numpy as np
 import pytest
 
+from vistransfer.data import Collection
 from vistransfer.encoders import embed, fit_vocabulary
 from vistransfer.encoders._classical.mfcc import RATE, cepstral_descriptors, mel_filters
 from vistransfer.exceptions import UnreadableMediaError, VistransferWarning
@@ -51,7 +52,7 @@ def test_volume_and_block_size_change_nothing(rng):
 def test_like_sounds_are_alike_and_a_silent_video_is_zero(tmp_path, workspace):
     tunes = {"a": [300, 900], "b": [900, 300], "c": [2000, 4000]}
     paths = [write_tones(tmp_path / f"{name}.wav", tune) for name, tune in tunes.items()]
-    items = [*paths, workspace / "clips/wave/0.mp4"]
+    items = Collection.from_items([*paths, workspace / "clips/wave/0.mp4"])
     with pytest.warns(VistransferWarning, match="0.mp4: nothing to describe"):
         a, b, c, silent = embed(items, fit_vocabulary("mfcc", items)).X
     assert a @ b > 0.9 > 0.1 > a @ c

@@ -48,7 +48,7 @@ def test_the_response_equals_the_formula(rng, length):
     np.testing.assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("n_frames", [1, 2, 20])
+@pytest.mark.parametrize("n_frames", [1, 2, 21])
 def test_a_static_clip_has_no_points(n_frames):
     found = points_of([texture(48, 64)] * n_frames)
     assert (found["hog"].shape, found["hof"].shape) == ((0, 72), (0, 90))
@@ -73,9 +73,9 @@ def test_shifting_the_clip_shifts_the_points():
 
 
 def test_blocks_give_what_the_whole_clip_gives(monkeypatch, rng):
-    frames = [np.roll(texture(40, 48), shift, (0, 1)) for shift in rng.integers(3, size=(75, 2))]
+    frames = [np.roll(texture(40, 48), shift, (0, 1)) for shift in rng.integers(3, size=(100, 2))]
     whole = points_of(frames)
-    monkeypatch.setattr(stip, "BLOCK", 45)
+    monkeypatch.setattr(stip, "BLOCK", 28)
     pieces = points_of(frames)
     assert len(whole["points"]) > 50
     for key in whole:

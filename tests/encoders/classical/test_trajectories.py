@@ -27,6 +27,14 @@ def test_a_moving_texture_gives_its_steps_and_direction():
     assert (found["hof"].reshape(-1, 9) ** 2).sum(axis=0)[0] > 0.95 * (found["hof"] ** 2).sum()
 
 
+def test_a_longer_stride_keeps_speeds_and_times_in_frames():
+    single, double = tracks_of(pan(13), length=12), tracks_of(pan(13), length=6, stride=2)
+    assert set(single["points"][:, 2]) == set(double["points"][:, 2]) == {6}
+    np.testing.assert_allclose(
+        *(found["hof"].mean(axis=0) for found in (single, double)), atol=0.03
+    )
+
+
 def test_a_moving_texture_has_no_motion_boundaries():
     flow = Flow()(*pan(2))[8:-8, 8:-8]
     assert np.abs(np.gradient(flow, axis=(0, 1))).mean() < 0.01
