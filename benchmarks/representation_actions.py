@@ -19,6 +19,7 @@ UCF101_TO_JHMDB = {
     "WalkingWithDog": "walk",
 }
 JHMDB_TO_UCF101 = {target: source for source, target in UCF101_TO_JHMDB.items()}
+FEW_LABELS = [("jhmdb", "ucf101", JHMDB_TO_UCF101), ("ucf101", "jhmdb", UCF101_TO_JHMDB)]
 DETECTION = [
     ("weizmann", "ucf101", {"jack": "JumpingJack", "walk": "WalkingWithDog"}),
     ("weizmann", "jhmdb", {"wave1": "wave", "wave2": "wave"}),
@@ -40,7 +41,8 @@ def main(out, *parts):
             for case in DETECTION:
                 run(cross_dataset_detection, folder, *case)
         else:
-            run(features_or_classifiers, folder, "jhmdb", "ucf101", JHMDB_TO_UCF101, encoder=part)
+            for case in FEW_LABELS:
+                run(features_or_classifiers, folder, *case, encoder=part)
 
 
 if __name__ == "__main__":

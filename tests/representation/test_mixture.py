@@ -41,7 +41,7 @@ def descriptors(rng):
 
 
 def test_infinite_relevance_returns_the_prior(descriptors):
-    model = MixturePrior(relevance=np.inf).fit(*descriptors)
+    model = MixturePrior(relevance=np.inf, target_relevance=np.inf).fit(*descriptors)
     np.testing.assert_allclose(model.action_means_, [model.background_means_] * 2)
 
 

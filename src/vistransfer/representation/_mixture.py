@@ -1,6 +1,7 @@
 """Detecting actions in another data set by adapting a Gaussian mixture."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -63,6 +64,9 @@ class MixturePrior(ScoreClassifier):
     n_components : int, default=64
         The most principal axes.
     relevance : float, default=16.0
+    target_relevance : float, default=128.0
+        The relevance when an action adapts to the target. With less, it learns its few detections
+        by heart, and they score so high that one box spans them and all that lies between.
     n_rounds : int, default=3
         0 moves the mixtures with the background and no further.
     adapt_background : bool, default=True
@@ -96,6 +100,7 @@ class MixturePrior(ScoreClassifier):
         n_gaussians: int = 256,
         n_components: int = 64,
         relevance: float = 16.0,
+        target_relevance: float = 128.0,
         n_rounds: int = 3,
         adapt_background: bool = True,
         confident: float = 0.7,
@@ -108,6 +113,7 @@ class MixturePrior(ScoreClassifier):
         self.n_gaussians = n_gaussians
         self.n_components = n_components
         self.relevance = relevance
+        self.target_relevance = target_relevance
         self.n_rounds = n_rounds
         self.adapt_background = adapt_background
         self.confident = confident
@@ -144,14 +150,15 @@ class MixturePrior(ScoreClassifier):
         sample = sample_rows(source, _BACKGROUND_ROWS, self.random_state).astype(np.float32)
         self.weights_, means, self.deviations_ = Mixture.fit(sample, size, self.random_state)
         actions = range(len(self.classes_))
-        priors = np.stack([self._adapt(means, source[codes[~is_target] == c]) for c in actions])
-        self.background_means_ = self._adapt(means, target) if self.adapt_background else means
+        adapt = partial(self._adapt, means, relevance=self.relevance)
+        priors = np.stack([adapt(source[codes[~is_target] == c]) for c in actions])
+        self.background_means_ = adapt(target) if self.adapt_background else means
         priors += self.background_means_ - means
 
         members = [given == code for code in actions]
         for done in range(self.n_rounds + 1):
             self.action_means_ = np.stack(
-                [self._adapt(priors[c], target[members[c]]) for c in actions]
+                [self._adapt(priors[c], target[members[c]], self.target_relevance) for c in actions]
             )
             ratios = self._log_ratios(target)
             self.thresholds_ = ratios.mean(axis=0) + self.threshold * ratios.std(axis=0)
@@ -176,15 +183,16 @@ class MixturePrior(ScoreClassifier):
         for name in ("n_gaussians", "n_components"):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("relevance", self.relevance)
+        check_number("target_relevance", self.target_relevance)
         check_number("n_rounds", self.n_rounds, integer=True)
         check_number("confident", self.confident, 0, 1)
         check_number("threshold", self.threshold, -np.inf)
         check_number("grid", self.grid, 1, 8, integer=True)
         check_number("time_step", self.time_step, positive=True)
 
-    def _adapt(self, prior: Array, rows: Array) -> Array:
+    def _adapt(self, prior: Array, rows: Array, relevance: float) -> Array:
         mass, sums, _ = Mixture(self.weights_, prior, self.deviations_).moments(rows)
-        return prior + (sums - mass * prior) / np.maximum(mass + self.relevance, 1e-300)
+        return prior + (sums - mass * prior) / np.maximum(mass + relevance, 1e-300)
 
     def _scores(self, X: Array) -> Array:
         return self._log_ratios((X - self.mean_) @ self.components_.T)
