@@ -164,3 +164,16 @@ def test_a_folder_gives_labels_and_leaves_out_clutter(tmp_path):
         "top.mov",
     ]
     assert list(found.labels) == ["cat", "cat", "run", "run", "sit", None]
+
+
+def test_attributes_as_numpy_saves_them_with_the_class_last(write):
+    table = read_attributes(write("arms,legs,Class\n1.0e+00,0.0e+00,wave\n0,1,jump\n"))
+    assert (table.classes, table.values.tolist()) == (["wave", "jump"], [[1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"), [('c,"1,300",2', "both commas and points"), ("Total,4.5,6", "the total")]
+)
+def test_ambiguous_numbers_are_refused(write, last, cause):
+    with pytest.raises(InputError, match=f"row 4: .*{cause}"):
+        read_collection(write(f"id,x,y\na,1.5,2\nb,3,4\n{last}\n"))

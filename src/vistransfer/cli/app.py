@@ -45,6 +45,7 @@ def _common(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="vistransfer")
     except SystemExit as stop:

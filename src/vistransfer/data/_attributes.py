@@ -9,7 +9,7 @@ import numpy as np
 
 from vistransfer._typing import Array, StrPath
 from vistransfer.data._names import class_key
-from vistransfer.data._tables import drop_titles, read_rows, table_from, write_table
+from vistransfer.data._tables import column_name, drop_titles, read_rows, table_from, write_table
 from vistransfer.exceptions import InputError, VistransferWarning
 
 _MODEL_MARK = "model-labelled"
@@ -71,23 +71,29 @@ class AttributeTable:
 
 
 def read_attributes(path: StrPath) -> AttributeTable:
-    """Read a table with class names in its first column, and 1 or 0 under each attribute."""
+    """Read a table of class names, first or under `class`, and 1 or 0 under each attribute."""
     rows = drop_titles(read_rows(path))
     table = table_from(Path(path), rows[0].cells, rows[1:])
-    columns = [i for i, heading in enumerate(table.header) if i and heading]
+    headings = [column_name(heading).split(" (")[0] for heading in table.header]
+    named = headings.index("class") if "class" in headings else 0
+    columns = [i for i, heading in enumerate(table.header) if i != named and heading]
     if not columns:
         raise InputError(f"{path}: expected a column of class names, then one for each attribute")
     found: dict[str, tuple[str, list[bool]]] = {}
     for index, (_, cells) in enumerate(table.rows):
-        if not cells[0]:
+        if not cells[named]:
             raise table.error(index, "the class name is empty")
         values = [table.truth(index, table.header[i], cells[i]) for i in columns]
-        if (key := class_key(cells[0])) in found:
+        if (key := class_key(cells[named])) in found:
             if found[key][1] != values:
-                raise table.error(index, f"{cells[0]!r} is listed twice, with different attributes")
-            warnings.warn(f"{path}: {cells[0]!r} is listed twice", VistransferWarning, stacklevel=2)
-        found.setdefault(key, (cells[0], values))
+                raise table.error(
+                    index, f"{cells[named]!r} is listed twice, with different attributes"
+                )
+            warnings.warn(
+                f"{path}: {cells[named]!r} is listed twice", VistransferWarning, stacklevel=2
+            )
+        found.setdefault(key, (cells[named], values))
     classes, values_by_class = zip(*found.values(), strict=True)
     attributes = [table.header[i] for i in columns]
-    marked = _MODEL_MARK in table.header[0].casefold()
+    marked = _MODEL_MARK in table.header[named].casefold()
     return AttributeTable(str(path), list(classes), attributes, np.array(values_by_class), marked)

@@ -102,8 +102,19 @@ def read_number_table(path: Path, rows: Sequence[Row]) -> Collection:
     }
     numeric = [i for i, name in enumerate(names) if name and name not in text.values()]
     X = np.array([_numbers(table, index, numeric) for index in range(len(table.rows))])
+    _refuse_ambiguous(table, numeric, X)
     labels, groups, ids = (table.column(name) if name else None for name in text.values())
     return Collection.from_vectors(X, labels, groups, ids=ids, name=str(path))
+
+
+def _refuse_ambiguous(table: Table, columns: Sequence[int], X: Array) -> None:
+    texts = [" ".join(row.cells[i] for i in columns) for row in table.rows]
+    with_comma = next((index for index, text in enumerate(texts) if "," in text), None)
+    if with_comma is not None and any("." in text for text in texts):
+        raise table.error(with_comma, "numbers have both commas and points; use one, for decimals")
+    says_total = {"total", "totals", "sum"} & set(map(column_name, table.rows[-1].cells))
+    if says_total and np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-2):
+        raise table.error(-1, "this row is the total of the others; remove it")
 
 
 def _number(cell: str) -> float | None:

@@ -54,7 +54,8 @@ class Table:
 
     def truth(self, index: int, column: str, cell: str) -> bool:
         """Read yes or no, however it is spelled."""
-        word = re.sub(r"^\+|[.,]0+$", "", cell.casefold())
+        word = cell.casefold().replace(",", ".")
+        word = f"{float(word):.17g}" if _NUMBER.fullmatch(word) else word
         if word not in _TRUTH:
             raise self.error(index, f"{column!r} must be 1 or 0 (or yes or no), not {cell!r}")
         return _TRUTH[word]
