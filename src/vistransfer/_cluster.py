@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -52,6 +52,9 @@ def connect(address: str | None) -> Iterator[Executor | None]:
             yield ClusterExecutor(client)
         except distributed.KilledWorker as error:
             cause = "one task ended every worker that tried it; they may be short of memory"
+            raise InputError(f"{address}: {cause}") from error
+        except (CancelledError, distributed.client.ClosedClientError) as error:
+            cause = "the scheduler has gone; finished work is kept, so run this again"
             raise InputError(f"{address}: {cause}") from error
 
 

@@ -9,7 +9,7 @@ from subprocess import DEVNULL
 import numpy as np
 import pytest
 
-from tests.library.colours import wait_for
+from tests.library.colours import paint, wait_for
 from vistransfer import _cluster
 from vistransfer.data import read_collection
 from vistransfer.tasks import Library
@@ -19,24 +19,24 @@ distributed = pytest.importorskip("distributed")
 
 @pytest.fixture
 def cluster(processes, tmp_path):
-    """The scheduler's address, and two workers with their own cache and working directory."""
+    """The address, the scheduler, and two workers with their own cache and working directory."""
     (home := tmp_path / "elsewhere").mkdir()
     options = {"module": "dask", "cwd": home, "stderr": DEVNULL}
     options["env"] = {"VISTRANSFER_CACHE": str(home / "cache")}
     flags = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     card = home / "scheduler.json"
-    processes("scheduler", *flags, "--port", 0, "--scheduler-file", card, **options)
+    scheduler = processes("scheduler", *flags, "--port", 0, "--scheduler-file", card, **options)
     wait_for(lambda: card.exists() and card.read_text().endswith("}"))
     address = json.loads(card.read_text())["address"]
     flags += ["--nthreads", 1, "--no-nanny", "--local-directory", home]
     workers = [processes("worker", address, *flags, **options) for _ in range(2)]
     with distributed.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=180)
-    return address, {str(worker.pid): worker for worker in workers}
+    return address, scheduler, {str(worker.pid): worker for worker in workers}
 
 
 def test_losing_a_worker_changes_nothing(cluster, library, footage, tmp_path, cli, monkeypatch):
-    address, workers = cluster
+    address, scheduler, workers = cluster
     monkeypatch.chdir(tmp_path)
     (footage / "long.hold").touch()
 
@@ -58,6 +58,19 @@ def test_losing_a_worker_changes_nothing(cluster, library, footage, tmp_path, cl
     (footage / "red/broken.mp4").write_bytes(b"no video")
     cli("embed", "footage/red", "-o", "red.npz", *flags, status=3)
     np.testing.assert_array_equal(read_collection("red.npz").X, local.X[local.labels == "red"])
+
+    local.take(local.is_labelled).save("clips.npz")
+    trials = ("experiment", "few-shot", "clips.npz", "--ways", 2, "--shots", 1, "--episodes", 3)
+    trials += ("--methods", "nearest-mean", "--json")
+    here, there = cli(*trials, "-o", "here"), cli(*trials, "-o", "there", "--cluster", address)
+    assert here["shots"] == there["shots"]
+
+    # Losing the scheduler ends the command, with a message.
+    paint(footage / "new.mp4", [("grey", 1)]).with_suffix(".hold").touch()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: wait_for(lambda: list(footage.glob("new.held-*"))) and scheduler.kill())
+        assert "scheduler has gone" in cli("index", footage, "-o", "remote", *flags, status=2)
+    assert len(Library("remote")) == len(library)
 
 
 def test_an_absent_scheduler_is_reported(footage, tmp_path, cli, monkeypatch):

@@ -272,7 +272,7 @@ class Library:
             like = replace(item, path=Path(named[0].path)) if named else like
         collection = indexing.with_region(read_collection(like), crop)
         items = list(collection.items or ())
-        entries = [self._store.entries(path=indexing.absolute(item.path)) for item in items]
+        entries = [indexing.entries_of(self._store, item) for item in items]
         for row, own in enumerate(entries):
             if len(regions := {entry.item.region for entry in own}) == 1:
                 items[row] = replace(items[row], region=items[row].region or regions.pop())

@@ -15,6 +15,7 @@ from vistransfer.data import Collection
 from vistransfer.data._library_entries import Entry
 from vistransfer.data._library_store import Store
 from vistransfer.encoders import Encoder, get_encoder
+from vistransfer.encoders._cache import content_key
 from vistransfer.encoders._embed import check_fingerprint
 from vistransfer.encoders._pretrained.device import check_runs_on, for_device
 from vistransfer.encoders._registry import default_encoder_name, fingerprint_in_words
@@ -230,7 +231,7 @@ def _entry(collection: Collection, row: int, item: Item, source: str) -> Entry:
     name = collection.ids[row] or ""
     return Entry(
         name=name.rpartition("#")[0] if _item_named(name).fragment and item.fragment else name,
-        path=absolute(item.path),
+        path=_absolute(item.path),
         fragment=item.fragment,
         source=source,
         stamp=None,
@@ -241,13 +242,21 @@ def _entry(collection: Collection, row: int, item: Item, source: str) -> Entry:
     )
 
 
-def absolute(path: Path) -> str:
+def entries_of(store: Store, item: Item) -> list[Entry]:
+    """The entries of an item's file, or else of an exact copy of it."""
+    found = store.entries(path=_absolute(item.path))
+    with suppress(UnreadableMediaError):
+        found = found or store.entries(content=content_key(Item(item.path)))
+    return found
+
+
+def _absolute(path: Path) -> str:
     """One spelling for a file. A link keeps its own name, since its suffix tells its kind."""
     return str(path.resolve() if path.name == ".." else path.parent.resolve() / path.name)
 
 
 def _source(collection: Collection) -> str:
-    return absolute(Path(collection.name))
+    return _absolute(Path(collection.name))
 
 
 def _item_named(name: str) -> Item:
