@@ -2,7 +2,7 @@
 
     VISTRANSFER_DATA=... python benchmarks/zero_shot.py
 
-About two minutes once the clips are in the cache.
+About two minutes of one core once the clips are in the cache.
 """
 
 import os
@@ -25,7 +25,7 @@ from vistransfer.exceptions import VistransferWarning
 from vistransfer.experiments import few_shot
 from vistransfer.metric import Cosine
 from vistransfer.semantic import AttributeSpace, DecorrelatedSpace, HierarchySpace
-from vistransfer.tasks import NamedClassifier, derive_attributes, text_space
+from vistransfer.tasks import NamedClassifier, derive_attributes, explain, text_space
 
 DATA = Path(os.environ["VISTRANSFER_DATA"])
 ACTIONS = ("ucf101", "jhmdb", "weizmann", "ut_interaction")
@@ -125,6 +125,13 @@ def attribute_tables(clips, published):
     print(f"Rank correlation of class distances, 101 classes: {spearmanr(*distances)[0]:.2f}")
 
 
+def explanations(title, clips):
+    pairs = read_pairs(DATA / f"actions/{title}-pairs.csv", clips)
+    index, same = pairs.index[::5], pairs.same[::5]
+    shares = np.array([bool(explain(*pairs.clips.X[pair]).shared) for pair in index])
+    row(title, *(f"{100 * shares[rows].mean():.0f}" for rows in (same, ~same)))
+
+
 def main():
     warnings.simplefilter("ignore", VistransferWarning)
     sets = {name: embed(DATA / f"actions/{name}.csv", "xclip") for name in ACTIONS}
@@ -143,6 +150,10 @@ def main():
     one_example("ucf101, every name wrong", misnamed(sets["ucf101"]))
     print()
     attribute_tables(sets["ucf101"], published)
+    print()
+    row("a phrase is shared, % of pairs", "same action", "other action")
+    for title in TARGETS:
+        explanations(title, sets[title])
 
 
 if __name__ == "__main__":

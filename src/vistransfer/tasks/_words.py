@@ -15,6 +15,7 @@ from vistransfer.encoders._pretrained.xclip import XClip
 from vistransfer.encoders._registry import fingerprint_in_words
 from vistransfer.exceptions import InputError
 from vistransfer.tasks._encoding import Encoding
+from vistransfer.tasks._similarity_prior import Prior
 from vistransfer.tasks._words_explanation import Explanation as Explanation
 from vistransfer.tasks._words_explanation import explain_attributes as explain_attributes
 from vistransfer.tasks._words_explanation import explain_phrases
@@ -102,4 +103,6 @@ def explain(
     if encoding:
         require_words(encoding, "explaining in words")
     space = text_space(phrases=phrases)
-    return explain_phrases(space.phrases_, *space.transform(np.vstack([vector_a, vector_b])))
+    # Some phrases score high for nearly every clip, and would always be called shared.
+    unusual = Prior.bundled(XClip().fingerprint).transform(np.vstack([vector_a, vector_b]))
+    return explain_phrases(space.phrases_, *space.transform(unusual))

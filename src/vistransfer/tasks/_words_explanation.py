@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,9 +39,9 @@ class Explanation:
 def explain_phrases(phrases: Sequence[str], scores_a: Array, scores_b: Array) -> Explanation:
     """From scores on any scale: a phrase fits a clip if it is well above the clip's others."""
     a, b = ((scores - scores.mean()) / (scores.std() or 1) for scores in (scores_a, scores_b))
-    # In a small bank no score can stand far above the rest, but the best one still fits.
-    fits = min(_FITS, max(min(a.max(), b.max()), 1e-9))
-    return _contrast(phrases, a, b, fits, _STANDS_OUT)
+    # In a small bank no score can stand far above the rest, so ask only what the best would get.
+    fits = min(_FITS, NormalDist().inv_cdf(len(a) / (len(a) + 1)))
+    return _contrast(phrases, a, b, fits, fits * _STANDS_OUT / _FITS)
 
 
 def explain_attributes(
