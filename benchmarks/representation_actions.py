@@ -5,9 +5,10 @@
 The class maps are model-labelled from the classes' names.
 """
 
-import os
 import sys
 from pathlib import Path
+
+from real_sets import clips_of
 
 from vistransfer.experiments import Runner, cross_dataset_detection, features_or_classifiers
 
@@ -29,7 +30,7 @@ DETECTION = [
 
 def run(experiment, out, source, target, class_map, **options):
     folder = Path(out, f"{source}-{target}")
-    clips = (Path(os.environ["VISTRANSFER_DATA"], "actions", f"{n}.csv") for n in (target, source))
+    clips = clips_of(target), clips_of(source)
     findings = experiment(*clips, class_map=class_map, runner=Runner(folder, jobs=1), **options)
     print(findings.write(folder), *findings.lines, sep="\n", flush=True)
 

@@ -5,12 +5,11 @@
 Exits with 1 if a figure is further from the published one than allowed.
 """
 
-import os
 import sys
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
+from real_sets import data_folder
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -68,7 +67,7 @@ def gfk_protocol(domains):
 
 
 def main():
-    paths = sorted(Path(os.environ["VISTRANSFER_DATA"], "office-surf").glob("*.mat"))
+    paths = sorted(data_folder().glob("office-surf/*.mat"))
     domains = {path.name.partition("_")[0]: read_collection(path) for path in paths}
     plain, unit = ["sum", "standardise"], ["sum", "standardise", "unit"]
     figures = [
