@@ -2,9 +2,9 @@
 
     python benchmarks/library_scale.py [query] [growth]
 
-Run it with OMP_NUM_THREADS=1. `query` needs 5 GB of disk and takes about three CPU-minutes, nearly
-all of them to build the library. `growth` (Linux) replaces the network by an encoder that asks for
-the same frames and returns as many values, which leaves the library's own share to be seen.
+Run it with OMP_NUM_THREADS=1. `query` needs 5 GB of disk. `growth` (Linux) replaces the network by
+an encoder that asks for the same frames and returns as many values, which leaves the library's own
+share to be seen.
 """
 
 import os
@@ -16,6 +16,7 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import av
 import numpy as np
@@ -24,7 +25,7 @@ from vistransfer.data import Collection
 from vistransfer.encoders import Encoder
 from vistransfer.media.clip import Look, even_positions
 from vistransfer.media.writing import write_video
-from vistransfer.tasks import Library
+from vistransfer.tasks import Library, _library_space
 
 WINDOWS, FILES, WIDTH = 1_000_000, 500, 512
 
@@ -40,7 +41,12 @@ def query(scratch):
     starts = range(0, 2 * WINDOWS // FILES, 2)
     ids = [f"{file}.mp4#t={start},{start + 4}" for file in range(FILES) for start in starts]
     rows = Collection.from_vectors(X, ids=ids)
-    print(f"building the library: {cpu_seconds(Library.index, rows, scratch / 'million'):.0f} s")
+    for count in (5000, 50_000):
+        seconds = cpu_seconds(Library.index, rows.take(np.arange(count)), scratch / str(count))
+        print(f"indexing {count} vectors: {seconds:.1f} s", flush=True)
+    # Smoothing the stored rows would take minutes, and changes neither their shape nor the query.
+    with patch.object(_library_space, "_MOST_NEIGHBOURS", 0):
+        Library.index(rows, scratch / "million")
     first = cpu_seconds(lambda: Library(scratch / "million").search(rows.take([0])))
     library, bare, own = Library(scratch / "million"), [], []
     for row in range(1, WINDOWS, WINDOWS // 15):

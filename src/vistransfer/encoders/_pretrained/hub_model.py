@@ -14,7 +14,12 @@ from vistransfer._extras import import_extra
 from vistransfer._validation import check_choice, check_number
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._cache import content_key
-from vistransfer.encoders._pretrained.torch_network import SAFELY, first_line, torch_network
+from vistransfer.encoders._pretrained.torch_network import (
+    SAFELY,
+    first_line,
+    loading,
+    torch_network,
+)
 from vistransfer.exceptions import InputError
 from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.media.item import Item
@@ -111,9 +116,8 @@ def _lacking(folder: Path) -> str | None:
 @cache
 def _preparation(folder: Path) -> tuple[Any, int | None]:
     """The model's own processor, and the number of frames it takes if it is a video model."""
-    transformers = import_extra("transformers", "this encoder")
     for_video = not (folder / "preprocessor_config.json").exists() and any(folder.glob("video_*"))
-    try:
+    with loading(folder) as transformers:
         config = transformers.AutoConfig.from_pretrained(folder, **SAFELY)
         if for_video:
             processor = transformers.AutoVideoProcessor.from_pretrained(folder, **SAFELY)
@@ -121,7 +125,5 @@ def _preparation(folder: Path) -> tuple[Any, int | None]:
             # Pillow's results, whether or not torchvision is installed.
             loader = transformers.AutoImageProcessor
             processor = loader.from_pretrained(folder, backend="pil", **SAFELY)
-    except Exception as error:  # each architecture fails in its own way
-        raise InputError(f"{folder}: transformers cannot load it ({first_line(error)})") from error
     vision = getattr(config, "vision_config", config)
     return processor, getattr(vision, "num_frames", getattr(vision, "frames_per_clip", None))

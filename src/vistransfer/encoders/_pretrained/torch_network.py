@@ -1,6 +1,8 @@
 """A transformers model on a device, as a function from batches of pixels to vectors."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,27 +29,14 @@ class TorchNetwork:
         self, folder: Path, precision: str, device: str, standardise: tuple[Any, Any] | None
     ) -> None:
         torch = import_extra("torch", "this encoder")
-        transformers = import_extra("transformers", "this encoder")
         self.folder, self.device, self.dtype = folder, device, getattr(torch, precision)
         self.standardise = standardise and [
             torch.tensor(values, device=device)[:, None, None] for values in standardise
         ]
-        logging = transformers.utils.logging
-        verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()  # it would list every weight of a head that is not used
-        logging.disable_progress_bar()
-        try:
+        with loading(folder) as transformers:
             model, report = transformers.AutoModel.from_pretrained(
                 folder, use_safetensors=True, dtype=self.dtype, output_loading_info=True, **SAFELY
             )
-        except Exception as error:  # each architecture fails in its own way
-            raise InputError(
-                f"{folder}: transformers cannot load it ({first_line(error)})"
-            ) from error
-        finally:
-            logging.set_verbosity(verbosity)
-            if had_bars:
-                logging.enable_progress_bar()
         # A missing weight is drawn at random, and would give other vectors in every run.
         missing = sorted(report["missing_keys"])
         self.has_pooler = not any("pooler" in name for name in missing)
@@ -95,6 +84,24 @@ def torch_network(
     """The one copy in this process, on the current task's device."""
     with _loading:
         return _loaded(folder, precision, current_device.get() or "cpu", standardise)
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[Any]:
+    """transformers, silent about the parts of a model that are not used, and failing as we do."""
+    transformers = import_extra("transformers", "this encoder")
+    logging = transformers.utils.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield transformers
+    except Exception as error:  # each architecture fails in its own way
+        raise InputError(f"{folder}: transformers cannot load it ({first_line(error)})") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 def first_line(error: Exception) -> str:
