@@ -10,7 +10,6 @@ import time
 import warnings
 from collections import defaultdict
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from adapt_data import (
@@ -141,15 +140,15 @@ def prepared(problem, standardise):
 
 def three_sources():
     """Each Office domain from the other three."""
-    for trial, target in product(TRIALS, OFFICE):
-        own = [problem for problem in office_splits([trial]) if problem.target.name == target]
+    for target in OFFICE:
+        own = [problem for problem in office_splits([0]) if problem.target.name == target]
         yield replace(own[0], sources=[problem.sources[0] for problem in own])
 
 
 def methods(*names):
-    """Every `--method` with its defaults, as with `--no-validate`."""
+    """Every `--method` with its defaults, as with `--no-validate`, on the first split."""
     chosen = [get_method(name) for name in names] or list_methods(COMMAND)
-    one, three = list(office_splits(TRIALS)), list(three_sources())
+    one, three = list(office_splits([0])), list(three_sources())
     cases = {
         (n, kind): [prepared(problem, kind) for problem in problems]
         for n, problems in ((1, one), (3, three))
@@ -169,7 +168,7 @@ def methods(*names):
         second = accuracy(method, cases[3, kind]) if several else ""
         row(f"`{method.name}`", first, second, f"{seconds:.2f}")
     if not names:
-        print(f"\nauto, from three sources: {mean([run(p)[1] for p in three], 'auto'):.1f}")
+        row("`auto`", *(mean([run(p)[1] for p in each], "auto") for each in (one, three)), "")
 
 
 def accuracy(method, cases):

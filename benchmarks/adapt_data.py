@@ -1,12 +1,11 @@
 """The problems on which `adapt.py` measures, read from $VISTRANSFER_DATA."""
 
-import os
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
+from real_sets import data_folder
 from scipy.io import loadmat
 
 from vistransfer.data import Collection, read_collection
@@ -35,7 +34,7 @@ class Problem:
 
 
 def data_path(name):
-    return Path(os.environ["VISTRANSFER_DATA"], name)
+    return data_folder() / name
 
 
 @cache

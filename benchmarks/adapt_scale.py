@@ -5,13 +5,11 @@
 The rows are synthetic: 10 overlapping classes in 512 features, and a target that has moved.
 """
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from processes import vistransfer
 
 N_CLASSES, WIDTH = 10, 512
 RUNS = [  # source rows, target rows, target labels a class, arguments
@@ -39,14 +37,8 @@ def measure(folder, n_source, n_target, per_class, arguments):
     write_rows(source, n_source, n_source, 1)
     write_rows(target, n_target, per_class * N_CLASSES, 2)
     command = ["adapt", "--source", source, "--target", target, "-o", model, *arguments]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "vistransfer", *command],
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20, model.stat().st_size / 2**20
+    used = vistransfer(*command, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    return used.cpu_seconds, used.megabytes / 1024, model.stat().st_size / 2**20
 
 
 if __name__ == "__main__":
