@@ -1,6 +1,6 @@
 """Bayesian one-shot learning, with a prior from other classes."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -101,8 +101,10 @@ class BayesianOneShot(ScoreClassifier):
         prior = _prior_by_moments(rows[source], data.codes[source], self.strength)
         present = np.unique(data.codes[target])
         self.classes_ = data.classes[present]
-        self.prior_ = tuple(prior)
-        self.posteriors_ = [tuple(prior.updated(rows[target & (data.codes == c)])) for c in present]
+        self.prior_: tuple[Any, ...] = tuple(prior)
+        self.posteriors_: list[tuple[Any, ...]] = [
+            tuple(prior.updated(rows[target & (data.codes == c)])) for c in present
+        ]
         return self
 
     def log_ratio(self, X: ArrayLike) -> Array:

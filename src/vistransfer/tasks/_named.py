@@ -128,7 +128,9 @@ class NamedClassifier:
         fitted = knowledge.fit(entry, wanted, source_rows, example_rows, options, seed)
         if named and entry.name == "names":
             _report_unused_names(fitted.estimator)
-        seen = np.vstack([np.empty((0, encoding.width), np.float32), *(c.X for c in embedded)])
+        seen = np.vstack(
+            [np.empty((0, encoding.width), np.float32), *(c.vectors for c in embedded)]
+        )
         return cls(entry.name, encoding, *fitted, row_digests(seen))
 
     @property

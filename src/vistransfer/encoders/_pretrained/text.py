@@ -74,7 +74,7 @@ def _run_tower(texts: Sequence[str]) -> Array:
     tokens = [_tokenizer().encode(text.encode(errors="replace").decode()).ids for text in texts]
     lengths = np.array([len(ids) for ids in tokens], dtype=int)
     if (lengths > MAX_TOKENS).any():
-        raise _too_long(texts[lengths.argmax()])
+        raise _too_long(texts[int(lengths.argmax())])
     # Texts of one length go together, so that none is padded.
     alike = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
     batches = [rows[i : i + _BATCH] for rows in alike for i in range(0, len(rows), _BATCH)]
