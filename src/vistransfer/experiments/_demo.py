@@ -24,7 +24,10 @@ def run_demo(folder: Path, *, seed: int = 0, jobs: int | None = None) -> Similar
         ("target", actions[:-_SOURCE_ACTIONS]),
         ("source", actions[-_SOURCE_ACTIONS:]),
     ):
-        rows = draw_folder(folder / f"drawn-{name}", shown, _CLIPS_AN_ACTION, rng)
+        # The target's bystanders are something to learn to ignore.
+        rows = draw_folder(
+            folder / f"drawn-{name}", shown, _CLIPS_AN_ACTION, rng, bystander=name == "target"
+        )
         write_table(folder / f"drawn-{name}.csv", ["path", "label"], rows)
     attribute_table().save(folder / "drawn-attributes.csv")
     result = evaluate_similarity(

@@ -53,9 +53,12 @@ TARGET_ACTIONS, SOURCE_ACTIONS = list(ACTIONS)[:4], list(ACTIONS)[6:]
 
 
 def draw_clip(
-    action: str, rng: np.random.Generator, *, other_camera: bool = False
+    action: str, rng: np.random.Generator, *, other_camera: bool = False, bystander: bool = False
 ) -> Iterator[Array]:
-    """The frames of one performance, with its own place, size, pace and colours."""
+    """The frames of one performance, with its own place, size, pace and colours.
+
+    A `bystander` stands further back, and does something else.
+    """
     size = np.multiply((WIDTH, HEIGHT), _OVERSAMPLING)
     backdrop = Image.fromarray(rng.integers(150, 245, (3, 4, 3), dtype=np.uint8)).resize(
         tuple(size), Image.Resampling.BICUBIC
@@ -64,30 +67,30 @@ def draw_clip(
     ground = size * rng.uniform((0.38, 0.9), (0.62, 0.96))
     scale = size[1] * rng.uniform(0.55, 0.68) * np.array([0.7 if other_camera else 1, -1])
     period, phase, vigour = rng.uniform((14, 0, 0.85), (22, 1, 1))
+    figures = [(action, ground, scale)]
+    if bystander:
+        place = size * (rng.choice([0.14, 0.86]), 0.7)
+        figures.append((rng.choice(SOURCE_ACTIONS[2:]), place, 0.75 * scale))
     for frame in range(N_FRAMES):
         swing = vigour * (1 - np.cos(2 * np.pi * (frame / period + phase))) / 2
-        limbs, head = _skeleton(ACTIONS[action][0](swing))
         picture = backdrop.copy()
         pen = ImageDraw.Draw(picture)
-        for limb in limbs:
-            pen.line((ground + scale * limb).ravel().tolist(), colour, 8, joint="curve")
-        pen.circle((ground + scale * head).tolist(), -0.08 * scale[1], colour)
+        for doing, feet, unit in figures:
+            limbs, head = _skeleton(ACTIONS[doing][0](swing))
+            for limb in limbs:
+                pen.line((feet + unit * limb).ravel().tolist(), colour, 8, joint="curve")
+            pen.circle((feet + unit * head).tolist(), -0.08 * unit[1], colour)
         pixels = np.asarray(picture.reduce(_OVERSAMPLING))
         yield 255 - pixels if other_camera else pixels
 
 
 def draw_folder(
-    folder: Path,
-    actions: Sequence[str],
-    count: int,
-    rng: np.random.Generator,
-    *,
-    other_camera: bool = False,
+    folder: Path, actions: Sequence[str], count: int, rng: np.random.Generator, **scene: bool
 ) -> list[tuple[str, str]]:
     """Write ``folder/ACTION/0.mp4`` and so on. Returns each path from the parent, and its label."""
     rows = [(f"{folder.name}/{action}/{i}.mp4", action) for action in actions for i in range(count)]
     for path, action in rows:
-        write_video(folder.parent / path, draw_clip(action, rng, other_camera=other_camera))
+        write_video(folder.parent / path, draw_clip(action, rng, **scene))
     return rows
 
 

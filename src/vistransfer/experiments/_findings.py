@@ -96,5 +96,5 @@ class Findings:
 
 def percent(rate: float, error: float | None = None) -> str:
     """A rate from 0 to 1 for a table, such as ``61.8`` or ``61.8 ± 0.9``."""
-    text = f"{100 * rate:.1f}"
+    text = f"{100 * rate:z.1f}"
     return text if error is None or error != error else f"{text} ± {100 * error:.1f}"

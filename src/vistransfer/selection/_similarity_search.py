@@ -76,7 +76,8 @@ class Search:
             safe = self._try({self._whitened: 1.0})
             return safe if pool is None else self._try_pool(safe, pool)
 
-        best = self._challenge(best, self._own_trials(source.text_space), _OWN_MARGIN)
+        *others, usual = self._own_trials(source.text_space)
+        best = self._challenge(self._challenge(best, [usual], _OWN_MARGIN), others, _OWN_MARGIN)
         best = self._challenge(best, self._part_trials(parts), _OWN_MARGIN)
 
         names = ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
@@ -93,13 +94,16 @@ class Search:
         return Member(name, Cosine(center=center, shrinkage=shrinkage), self.columns)
 
     def _own_trials(self, text_space: Any) -> list[Trial]:
-        """The candidates that need no labelled source."""
+        """The candidates that need no labelled source.
+
+        The last usually wins. It goes first, since the luckiest of several near ties does worse.
+        """
         centred = self._cosine("centred-cosine", self._centring, 1)
         # With few classes their mean is far from that of new ones, and half of it errs less.
         half = self._cosine("half-centred-whitened-cosine", 0.5, SHRINKAGE)
         mixes = [{member: 1.0} for member in (centred, half, self._whitened)]
         if text_space is not None:
-            in_words = [member.within("text", text_space) for member in (centred, self._whitened)]
+            in_words = [member.within("text", text_space) for member in (self._whitened, centred)]
             mixes += [{member: 1.0} for member in in_words]
             mixes += [{self._whitened: 1.0, member: 1.0} for member in in_words]
         return list(map(self._try, mixes))

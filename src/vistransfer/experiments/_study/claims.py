@@ -29,7 +29,7 @@ def judge(text: str, differences: Mapping[str, Array | None], *, above: float = 
     else:
         verdict, settled = "not held", any(gain.high < above for gain in gains.values())
     figures = [
-        f"{name} {100 * gain.mean:+.1f}"
+        f"{name} {100 * gain.mean:+z.1f}"
         + ("" if np.isnan(gain.high) else f" ± {100 * (gain.high - gain.mean):.1f}")
         for name, gain in gains.items()
     ]
