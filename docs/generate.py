@@ -32,7 +32,7 @@ def reference_tables():
             value = getattr(package, public)
             yield row(public, value)
             if name in ("tasks", "data") and inspect.isclass(value):
-                methods = inspect.getmembers(value, inspect.isroutine)
+                methods = inspect.getmembers(value, callable)
                 own = [(n, m) for n, m in methods if n[0] != "_" and n in vars(value) and m.__doc__]
                 yield from (row(f"{public}.{n}", method) for n, method in own)
 

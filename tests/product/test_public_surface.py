@@ -7,13 +7,17 @@ import inspect
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import typer
 
 import vistransfer
 from vistransfer.cli.app import app
+from vistransfer.data import Collection
 from vistransfer.encoders._registry import ENCODERS, option_names
 from vistransfer.selection import list_methods
+from vistransfer.tasks import Library
+from vistransfer.web.app import create_app
 
 LISTED = Path(__file__).with_name("public-surface.txt")
 
@@ -51,7 +55,17 @@ def command_lines(prefix, command):
         yield from command_lines(f"{prefix}/{name}", inner)
 
 
+def route_lines():
+    with TemporaryDirectory() as folder:
+        library = Library.index(Collection.from_vectors([[0, 1], [1, 0]]), Path(folder, "library"))
+        paths = create_app(library).openapi()["paths"]
+    for path, verbs in paths.items():
+        for verb, route in verbs.items():
+            yield " ".join([f"{verb}:{path}", *(p["name"] for p in route.get("parameters", []))])
+
+
 def surface():
+    yield from route_lines()
     yield from python_lines("", vistransfer)
     yield from command_lines("command:vistransfer", typer.main.get_command(app))
     yield from (" ".join([f"encoder:{name}", *sorted(option_names(name))]) for name in ENCODERS)

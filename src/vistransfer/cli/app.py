@@ -1,15 +1,31 @@
 """The command's table of contents."""
 
-import importlib
 import os
-import pkgutil
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from vistransfer import __version__
-from vistransfer.cli import commands, experiments
+from vistransfer.cli.commands import (
+    adapt,
+    attributes,
+    compare,
+    demo,
+    embed,
+    evaluate,
+    fit,
+    group,
+    index,
+    methods,
+    predict,
+    score,
+    search,
+    serve,
+    shift,
+)
+from vistransfer.cli.experiments import cross_view, domains, new_classes, study, survey
 from vistransfer.cli.running import INTERRUPTED
 
 app = typer.Typer(
@@ -19,14 +35,36 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 experiment_app = typer.Typer(help="Run a published protocol on any data.", no_args_is_help=True)
-app.add_typer(experiment_app, name="experiment")
 
-for group, package in ((app, commands), (experiment_app, experiments)):
-    for found in pkgutil.iter_modules(package.__path__):
-        if found.name.startswith("_"):
-            continue
-        for function in importlib.import_module(f"{package.__name__}.{found.name}").COMMANDS:
-            group.command(function.__name__.replace("_", "-"))(function)
+
+def _add(parent: typer.Typer, heading: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        parent.command(rich_help_panel=heading)(command)
+
+
+_add(app, "Same action or not", demo.demo, compare.compare, score.score, fit.fit, evaluate.evaluate)
+_add(app, "Classifiers", adapt.adapt, predict.predict, shift.shift)
+_add(app, "Long footage", index.index, search.search, group.group, serve.serve)
+_add(app, "Research", embed.embed, attributes.attributes, methods.methods)
+app.add_typer(experiment_app, name="experiment", rich_help_panel="Research")
+
+_add(experiment_app, "Transfer metric learning", *study.COMMANDS)
+_add(
+    experiment_app,
+    "Transfer of classifiers",
+    survey.related_classes,
+    survey.image_to_video,
+    survey.feature_kinds,
+)
+_add(
+    experiment_app,
+    "Between domains and cameras",
+    domains.domain_pairs,
+    domains.features_or_classifiers,
+    domains.detection,
+    cross_view.cross_view,
+)
+_add(experiment_app, "New classes", new_classes.zero_shot, new_classes.few_shot)
 
 
 def _show_version(asked: bool) -> None:

@@ -109,6 +109,3 @@ def _describe(output: Output, model: "AdaptedClassifier", out: Path) -> None:
     for name, share in model.source_shares.items():
         lines.append(f"  {share:4.0%}  {name}" + (f": {dropped[name]}" if name in dropped else ""))
     lines += [*model.notes, f"Wrote a classifier of {len(model.classes)} classes to {out}"]
-
-
-COMMANDS = [adapt]

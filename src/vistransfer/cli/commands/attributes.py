@@ -30,6 +30,3 @@ def attributes(
         output.lines = [
             f"Wrote {n_attributes} model-labelled attributes of {n_classes} classes to {out}"
         ]
-
-
-COMMANDS = [attributes]

@@ -45,6 +45,3 @@ def compare(
             explanation = chosen.explain(a, b, phrases=phrases)
             output.data["explanation"] = vars(explanation)
             output.lines += explanation.lines(a, b)
-
-
-COMMANDS = [compare]

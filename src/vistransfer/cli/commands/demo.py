@@ -21,6 +21,3 @@ def demo(
         report = out / "report.html"
         output.data = similarity.evaluation_data(result) | {"report": report}
         output.lines = [*similarity.evaluation_lines(result), f"Wrote {report}"]
-
-
-COMMANDS = [demo]

@@ -65,6 +65,3 @@ def embed(
         output.data = {"out": out, "count": count, "width": width, "encoder": embedded.fingerprint}
         made_by = fingerprint_in_words(embedded.fingerprint)
         output.lines = [f"Wrote {count} vectors of {width} values from {made_by} to {out}"]
-
-
-COMMANDS = [embed]

@@ -73,6 +73,3 @@ def evaluate(
         if report:
             result.write_report(report, title=f"Same action or not? {Path(given).name}")
             output.lines.append(f"Wrote {report}")
-
-
-COMMANDS = [evaluate]

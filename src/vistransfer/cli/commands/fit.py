@@ -65,6 +65,3 @@ def fit(
                 f"Gain over plain cosine: {model.gain}",
             ]
         output.lines += [*model.notes, f"Wrote {out}"]
-
-
-COMMANDS = [fit]

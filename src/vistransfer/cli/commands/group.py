@@ -51,6 +51,3 @@ def group(
             output.lines.append(f"Wrote {out} and {beside}")
         elif len(duplicates) > _LINES_SHOWN:
             output.lines.append("and more: -o writes them all")
-
-
-COMMANDS = [group]

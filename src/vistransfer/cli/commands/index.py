@@ -69,6 +69,3 @@ def index(
         output.data = {"out": out, "files": library.n_files, "windows": len(library), **changes}
         news = ", ".join(f"{count} {state}" for state, count in changes.items() if count)
         output.lines = [f"{out} holds {len(library)} windows of {library.n_files} files: {news}"]
-
-
-COMMANDS = [index]

@@ -23,6 +23,3 @@ def methods(as_json: options.Json = False) -> None:
                 output.lines.append(f"  {method.name:<26}{method.summary}")
                 output.lines.append(f"{'':<28}{'. '.join(filter(None, notes))}")
         del output.lines[0]
-
-
-COMMANDS = [methods]

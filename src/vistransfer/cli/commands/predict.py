@@ -110,6 +110,3 @@ def predict(
         commonest = ", ".join(f"{name} {count}" for name, count in list(counts.items())[:8])
         more = ", ..." if len(counts) > 8 else ""
         output.lines = [f"Wrote {len(labels)} labels to {out}: {commonest}{more}"]
-
-
-COMMANDS = [predict]

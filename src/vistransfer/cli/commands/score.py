@@ -46,6 +46,3 @@ def score(
         n_same = sum(p > 0.5 for p in probabilities)
         output.data = {"out": out, "pairs": len(pairs), "same": n_same}
         output.lines = [f"Wrote {len(pairs)} pairs to {out}; {n_same} show the same action"]
-
-
-COMMANDS = [score]

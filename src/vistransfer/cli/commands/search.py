@@ -47,6 +47,3 @@ def search(
             span = replace(hit.item, start=hit.start, end=hit.end or None).fragment
             output.lines.append(f"{hit.score:6.3f}  {hit.id}{span}")
         output.lines = output.lines or ["No hits"]
-
-
-COMMANDS = [search]

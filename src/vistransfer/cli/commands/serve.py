@@ -43,6 +43,3 @@ def serve(
             library, SimilarityModel.load(model) if model else None, host, port, seed, announce
         )
         raise Exit
-
-
-COMMANDS = [serve]

@@ -64,6 +64,3 @@ def _describe(output: Output, target: str, shifts: "list[Shift]") -> None:
             f"{found.verdict:<10}  {found.mmd:6.4f}  {found.p_value:5.3f}  "
             f"{found.separability:12.2f}  {accuracy:>8}  {found.source}"
         )
-
-
-COMMANDS = [shift]

@@ -53,6 +53,3 @@ def cross_view(
             runner=run.runner,
         )
         run.finish(findings)
-
-
-COMMANDS = [cross_view]

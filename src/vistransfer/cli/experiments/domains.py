@@ -143,6 +143,3 @@ def detection(
             runner=run.runner,
         )
         run.finish(findings)
-
-
-COMMANDS = [domain_pairs, features_or_classifiers, detection]

@@ -79,6 +79,3 @@ def few_shot(
             runner=run.runner,
         )
         run.finish(findings)
-
-
-COMMANDS = [zero_shot, few_shot]

@@ -150,6 +150,3 @@ def _encoders(settings: list[str] | None, **names: str) -> dict[str, Any]:
     chosen = {kind: options.choose_encoder(name, left[kind]) for kind, name in names.items()}
     options.refuse_unused({k: v for k, v in parsed.items() if all(k in s for s in left.values())})
     return chosen
-
-
-COMMANDS = [related_classes, image_to_video, feature_kinds]
