@@ -1,6 +1,7 @@
 """The ONNX towers against transformers, with its own cropping and standardisation."""
 
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 
@@ -8,6 +9,7 @@ from tests.media.files import sample, save
 from vistransfer.data import Collection, read_collection
 from vistransfer.encoders import embed, get_encoder
 from vistransfer.encoders._pretrained import dinov2, network, xclip
+from vistransfer.encoders._pretrained.graph import Affine, Graph, _quantise
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._drawing import draw_clip
 from vistransfer.solvers.linalg import row_dots, unit_rows
@@ -52,12 +54,15 @@ def test_dinov2_matches_transformers_on_real_images(transformers, real_data):
     assert np.median(row_dots(vectors(paths, "dinov2"), expected)) > 0.99
 
 
-def test_unsigned_weights_give_the_right_sum():
-    """What a processor falls back on when its signed int8 products overflow."""
-    from vistransfer.encoders._pretrained.graph import overflow_probe
-
-    session = network._open({"graph": np.frombuffer(overflow_probe(), np.uint8)}, unsigned=True)
-    np.testing.assert_allclose(session.run(None, {"x": np.ones((16, 64), "f")})[0], 64, rtol=0.01)
+def test_int8_sums_cannot_overflow(rng):
+    """The largest inputs on large weights, which saturate x86's 16-bit sums unless scaled down."""
+    weight = rng.uniform(0.5, 1, (16, 64))
+    graph = Graph(precision="int8", epsilon=0, activation="")
+    output = graph.linear(graph.input("x", "float32", [16, 64]), Affine(weight, np.zeros(16)))
+    session = onnxruntime.InferenceSession(graph.serialise(output))
+    found = session.run(None, {"x": np.ones((16, 64), "f")})[0]
+    np.testing.assert_allclose(found[0], weight.sum(axis=1), rtol=0.01)
+    assert np.abs(_quantise(weight.T)[0].reshape(32, 2, 16).sum(axis=1)).max() <= 128
 
 
 def test_qualities_are_different_encoders_that_mostly_agree(hub, workspace):

@@ -84,8 +84,7 @@ class Graph:
     def linear(self, x: str, layer: Affine, *, exact: bool = False) -> str:
         if exact or self.precision == "float32":
             return self.op("Add", self.op("MatMul", x, layer.weight.T), layer.bias)
-        scale = np.maximum(np.abs(layer.weight).max(axis=1), 1e-12) / 127
-        weight = np.rint(layer.weight.T / scale).astype(np.int8)
+        weight, scale = _quantise(layer.weight.T)
         zero = np.zeros(len(scale), np.int8)
         return self.op("DynamicQuantizeMatMul", x, weight, scale, zero, layer.bias)
 
@@ -153,8 +152,12 @@ class Graph:
         return name
 
 
-def overflow_probe() -> bytes:
-    """A graph that sums its 64 inputs, and gets less wherever int8 products overflow."""
-    graph = Graph(precision="int8", epsilon=0, activation="")
-    x = graph.input("x", "float32", [16, 64])
-    return graph.serialise(graph.linear(x, Affine(np.ones((16, 64)), np.zeros(16))))
+def _quantise(weight: Array) -> tuple[Array, Array]:
+    """int8 weights of shape (inputs, outputs), and each output's scale.
+
+    x86 without VNNI adds each two neighbouring products in 16 bits. Keeping those weights' sum
+    within 128 rules out overflow, and costs less precision than giving up a whole bit.
+    """
+    sums = np.add.reduceat(weight, np.arange(0, len(weight), 2))
+    scale = np.maximum(np.abs(np.vstack([weight, sums])).max(axis=0), 1e-12) / 127
+    return np.rint(weight / scale).astype(np.int8), scale

@@ -3,7 +3,6 @@
 import hashlib
 import importlib
 import threading
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -90,29 +89,11 @@ class Network:
 
 @cache
 def _session(network: Network) -> Any:
-    key = f"{network.checkpoint} {network.builder} {network.precision}"
-    return _open(cached("networks", key, network._build), unsigned=_signed_weights_overflow())
-
-
-def _open(stored: Mapping[str, Array], *, unsigned: bool) -> Any:
     import onnxruntime
 
+    key = f"{network.checkpoint} {network.builder} {network.precision}"
+    graph = cached("networks", key, network._build)["graph"].tobytes()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
-    providers = ["CPUExecutionProvider"]
-    return onnxruntime.InferenceSession(stored["graph"].tobytes(), options, providers=providers)
-
-
-@cache
-def _signed_weights_overflow() -> bool:
-    """True on x86 without VNNI. Unsigned weights give the same sums there, at half the speed."""
-
-    def build() -> dict[str, Array]:
-        from vistransfer.encoders._pretrained.graph import overflow_probe
-
-        return {"graph": np.frombuffer(overflow_probe(), np.uint8)}
-
-    probe = _open(cached("networks", "overflow probe", build), unsigned=False)
-    return bool(probe.run(None, {"x": np.ones((16, 64), np.float32)})[0].min() < 63)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
