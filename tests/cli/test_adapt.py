@@ -87,9 +87,10 @@ def test_the_labels_of_unlabelled_rows_are_ignored(adapt, folder, rng):
 
 def test_variables_of_a_matlab_file_can_be_named(adapt, accuracy):
     rows, labels = domain(1)
-    savemat("both.mat", {"Xs": rows.T, "Ys": labels, "Xt": X, "turned": X.T})
+    savemat("both.mat", {"Xs": rows.T, "Ys": labels, "Xt": X})
+    savemat("turned.mat", {"X": X.T})
     assert "#X=NAME" in adapt(source="both.mat", status=2)
-    assert "transpose" in adapt(target="both.mat#X=turned", status=2)
+    assert "transpose" in adapt(target="turned.mat", status=2)
     adapt(source="both.mat#X=Xs,label=Ys", target="both.mat#X=Xt")
     assert accuracy() > 0.8
 

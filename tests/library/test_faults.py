@@ -23,7 +23,9 @@ def held(footage, tmp_path, processes, empty_cache):
     (footage / "long.hold").touch()
     folder = tmp_path / "l"
     flags = ("--encoder", "colour", "--jobs", 1)
-    process = processes("index", footage, "-o", folder, *flags, stderr=PIPE)
+    # A test run in the background would pass on that Ctrl-C is ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = processes("index", footage, "-o", folder, *flags, stderr=PIPE, preexec_fn=listen)
     wait_for(lambda: list(footage.glob("long.held-*")))
     wait_for(lambda: (folder / "vectors-0.f32").stat().st_size == 8 * 48 * 4)
     wait_for(lambda: Library(folder).n_files == 8)

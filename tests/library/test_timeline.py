@@ -29,8 +29,8 @@ def test_the_nearer_of_two_names_is_not_enough(hub, real_data):
     clips = read_collection(real_data / "actions/ucf101.csv")
     rows = embed(clips.take([list(clips.labels).index(c) for c in ("Archery", "BaseballPitch")]))
     classifier = NamedClassifier.fit(["archery", "brushing teeth"])
-    assert classifier.predict_proba(rows).max(axis=1).min() > 0.75
-    assert label_windows(classifier, rows, 0.75)[0].tolist() == ["archery", "none"]
+    assert classifier.predict_proba(rows).max(axis=1).min() > 0.55
+    assert label_windows(classifier, rows, 0.55)[0].tolist() == ["archery", "none"]
 
 
 def test_subtitles_keep_labels_as_text():

@@ -28,7 +28,7 @@ def folder(workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "workspace"))
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=name_of)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=name_of)
 def test_snippets_run(page, folder, cli, hub):
     names = {}
     for language, text in blocks(page):

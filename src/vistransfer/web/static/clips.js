@@ -98,6 +98,11 @@ export function card(clip, onChoose) {
 }
 
 export function empty(container) {
-  for (const video of container.querySelectorAll("video")) URL.revokeObjectURL(video.src);
+  for (const video of container.querySelectorAll("video")) {
+    const address = video.src;
+    video.removeAttribute("src");
+    video.load(); // stops a fetch that would otherwise find its blob gone
+    URL.revokeObjectURL(address);
+  }
   container.replaceChildren();
 }
