@@ -111,7 +111,7 @@ class Views:
 
     def labels(self, codes: Array) -> Array:
         """The classes that `codes` stand for, with None where there is no label."""
-        return np.where(codes == UNLABELLED, None, self.classes.astype(object)[codes])
+        return np.where(codes == UNLABELLED, np.array(None), self.classes.astype(object)[codes])
 
 
 def _check_labelled(rows: Rows, name: str) -> tuple[Array, Array]:

@@ -174,7 +174,8 @@ class Store:
             layout = np.fromiter(rows, np.dtype((np.int64, 3)))
             if not len(layout):
                 raise self._empty()
-            return Snapshot(settings, *layout.T, self._matrix(settings))
+            ids, first_rows, counts = layout.T
+            return Snapshot(settings, ids, first_rows, counts, self._matrix(settings))
 
     def rows_of(self, entry: Entry) -> Array:
         """An entry's vectors. Only for the indexer, under whom the matrix cannot move."""
@@ -194,7 +195,7 @@ class Store:
                 width, n_rows = width or block.shape[1], n_rows + len(block)
                 if block.shape[1] != width:
                     raise InputError(f"{self.folder}: its vectors have the width {width}")
-                matrix.write(np.ascontiguousarray(block, "<f4"))
+                matrix.write(np.ascontiguousarray(block, "<f4").data)
         with self.transaction(write=True) as database:
             database.executemany("DELETE FROM files WHERE id = ?", [[old.id] for old in replacing])
             for entry in entries:
@@ -221,7 +222,7 @@ class Store:
         if len(snapshot) < 0.75 * settings["rows"]:
             settings = {"matrix": settings.get("matrix", 0) + 1, "rows": len(snapshot)}
             with atomic_write(self._matrix_path(settings)) as matrix:
-                matrix.writelines(snapshot.blocks(_COPIED_ROWS))
+                matrix.writelines(block.data for block in snapshot.blocks(_COPIED_ROWS))
             with self.transaction(write=True) as database:
                 moves = np.c_[snapshot.offsets[:-1], snapshot.ids].tolist()
                 database.executemany("UPDATE files SET first_row = ? WHERE id = ?", moves)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -201,7 +202,7 @@ def _report(findings: Findings, mode: str, share: float, records: list[Record]) 
         [
             [
                 name,
-                *(percent(np.mean(pair[name])) if name in pair else "" for pair in cells.values()),
+                *(percent(fmean(pair[name])) if name in pair else "" for pair in cells.values()),
             ]
             for name in names
         ],

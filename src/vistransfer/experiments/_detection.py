@@ -92,9 +92,8 @@ def cross_dataset_detection(
     # Decoding is slow, so a wrong class map is refused first.
     shared_classes(teaching_rows(collections[0].labels, collections[1].labels, class_map)[1])
     old, new = (_clips(c, encoder, points_per_clip, runner) for c in collections)
-    rows, labels = teaching_rows(
-        *(np.array([c.label for c in side]) for side in (old, new)), class_map
-    )
+    old_labels, new_labels = (np.array([clip.label for clip in side]) for side in (old, new))
+    rows, labels = teaching_rows(old_labels, new_labels, class_map)
     classes = shared_classes(labels)
     teachers = [old[row]._replace(label=label) for row, label in zip(rows, labels, strict=True)]
     teachers += [old[row]._replace(label=None) for row in np.setdiff1d(np.arange(len(old)), rows)]
@@ -178,7 +177,7 @@ class _Trial:
             truth.setdefault(label, []).append((starts[joined[0]], starts[joined[-1] + 1]))
 
         taught = np.vstack([clip.descriptors for clip in self.source])
-        labels = [clip.label for clip in self.source for _ in clip.points]
+        labels = np.array([clip.label for clip in self.source for _ in clip.points], dtype=object)
         X, y, domain = stack_domains({"source": (taught, labels), "target": (video, None)})
         places = np.vstack([np.zeros((len(taught), 3)), points])
         found = {}

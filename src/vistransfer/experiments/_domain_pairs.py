@@ -201,13 +201,12 @@ class _Trial:
             raise InputError(f"{source} and {target} do not have two class names in common")
         if self.source_labels:
             count = min(self.source_labels, np.unique(y_source, return_counts=True)[1].min())
-            y_source = np.where(_draw(y_source, count, rng), y_source, None)
+            y_source = np.where(_draw(y_source, count, rng), y_source, np.array(None))
         shown = _draw(y_target, self.target_labels, rng)
         if shown.all():
             raise InputError(f"{self.target_labels} labels a class leave none of {target} to test")
-        X, y, domain = stack_domains(
-            {"source": (X_source, y_source), "target": (X_target, np.where(shown, y_target, None))}
-        )
+        known = np.where(shown, y_target, np.array(None))
+        X, y, domain = stack_domains({"source": (X_source, y_source), "target": (X_target, known)})
         fitted = clone(self.estimator).fit(X, y, domain=domain)
         return float(np.mean(fitted.predict(X_target[~shown]) == y_target[~shown]))
 

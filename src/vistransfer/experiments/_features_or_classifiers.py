@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -143,7 +144,7 @@ class _Trial:
             atoms = min(len(X), 10 * len(set(y)))
             return DomainPipeline(KSVD(n_atoms=atoms), SVM()).fit(X, y)
 
-        models = {
+        models: dict[str, Any] = {
             _BASELINE: SVM().fit(*own),
             "SVM, source": from_source,
             "SVM, pooled": SVM().fit(X, y),

@@ -98,7 +98,7 @@ class PoolCosine(PairClassifier):
         self.closeness_ = neighbours.closeness
 
     def _fit_whitening(self, centred: Array) -> None:
-        near = find_neighbours(self.smoothed_pool_, self.smoothed_pool_, _PSEUDO_NEIGHBOURS).index
+        near = find_neighbours(self.smoothed_pool_, self.smoothed_pool_, _PSEUDO_NEIGHBOURS).rows
         pseudo_pairs = np.c_[np.repeat(np.arange(len(near)), near.shape[1]), np.sort(near).ravel()]
         a, b = pseudo_pairs[:: max(1, len(pseudo_pairs) // _PSEUDO_PAIRS)].T
         axes, damping = shrunk_whitener(centred[a] - centred[b], _SHRINKAGE)

@@ -1,6 +1,7 @@
 """The picture of how domains differ."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -19,7 +20,7 @@ def plot_shift(target: str, shifts: Sequence[Shift]) -> Figure:
     for place, shift in enumerate(shown, 1):
         axes = figure.add_subplot(n_rows, n_columns, place, xticks=[], yticks=[])
         size = 30 if len(shift.points) + len(shift.target_points) < 300 else 9
-        style = {"s": size, "alpha": 0.6, "linewidths": 0}
+        style: dict[str, Any] = {"s": size, "alpha": 0.6, "linewidths": 0}
         marks = [
             axes.scatter(*shift.target_points.T, color=COLOURS[0], **style),
             axes.scatter(*shift.points.T, color=COLOURS[1], marker="^", **style),

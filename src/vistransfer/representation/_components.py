@@ -107,7 +107,8 @@ class TCA(DomainTransformer):
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("mu", self.mu, positive=True)
         check_choice("kernel", self.kernel, ("linear", "primal", "gaussian"))
-        self.landmarks_, self.bandwidth_ = None, 1.0
+        self.landmarks_: Array | None = None
+        self.bandwidth_ = 1.0
         if self.kernel == "gaussian":
             return self._gaussian_space(X)
         self.mean_ = centre_in_place(X)

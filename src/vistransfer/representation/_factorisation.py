@@ -106,7 +106,7 @@ class TriFactorisation(ScoreClassifier):
         S = rng.uniform(size=(G.shape[1], self.n_clusters)) ** 4 + _TINY
         F = rng.uniform(size=(self.n_clusters, X.shape[1]))
         pull, degrees = self.label_weight * Y.sum(axis=1)[:, None], graph.sum(axis=1)[:, None]
-        energy, objective = np.vdot(X, X), []
+        energy, objective = np.vdot(X, X), list[float]()
         for _ in range(self.n_rounds):
             sums, overlap = G.T @ X, G.T @ G
             # These steps do not touch the rows, and G must not follow factors that are still noise.

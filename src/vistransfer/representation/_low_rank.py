@@ -70,7 +70,7 @@ class LowRankReconstruction(DomainTransformer):
         rows = domains.X @ self.components_.T
         unit = np.sqrt(np.vdot(rows, rows) / len(rows)) or 1.0
         self.n_iter_, converged = 0, True
-        by_class = self.by_class and domains.is_labelled[domains.is_target].any()
+        by_class = self.by_class and bool(domains.is_labelled[domains.is_target].any())
         for source, target in self._problems(domains, by_class):
             found = rebuild(
                 rows[source] / unit, rows[target] / unit, self.penalty, self.max_iter, self.tol
@@ -84,8 +84,9 @@ class LowRankReconstruction(DomainTransformer):
 
     def _problems(self, domains: Domains, by_class: bool) -> Iterator[tuple[Array, Array]]:
         """Masks of the source rows to rebuild, and of the target rows to rebuild them from."""
-        shown = np.setdiff1d(domains.codes[domains.is_target], UNLABELLED) if by_class else []
-        for part in [domains.codes == code for code in shown] or [True]:
+        shown = np.setdiff1d(domains.codes[domains.is_target], UNLABELLED)
+        parts = [domains.codes == code for code in shown if by_class]
+        for part in parts or [True]:
             for name in domains.source_names:
                 if (source := part & (domains.domain == name)).any():
                     yield source, part & domains.is_target

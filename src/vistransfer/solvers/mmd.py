@@ -86,7 +86,7 @@ def mmd(
     if kernel == "gaussian" and basis is None:
         sums, diagonals = sides.T @ kernel_product(X, X, sides, kernel, width), sizes
     else:
-        totals, diagonals = 0.0, 0.0
+        totals, diagonals = np.zeros(1), np.zeros(2)
         for rows, features in _feature_blocks(X, basis, width):
             totals = totals + sides[rows].T @ features
             diagonals = diagonals + row_dots(features, features) @ sides[rows]

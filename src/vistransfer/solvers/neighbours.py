@@ -14,13 +14,13 @@ _IDENTICAL = 1 - 1e-5
 class Neighbours(NamedTuple):
     """For each row: its neighbours in the pool, their weights, and their mean cosine to it."""
 
-    index: Array
+    rows: Array
     weights: Array
     closeness: Array
 
     def average(self, values: Array) -> Array:
         """The weighted mean, over each row's neighbours, of one value or vector a pool row."""
-        columns = zip(self.weights.T, self.index.T, strict=True)
+        columns = zip(self.weights.T, self.rows.T, strict=True)
         return np.add.reduce([(weight * values[index].T).T for weight, index in columns])
 
 

@@ -60,7 +60,7 @@ def unfold(
         Z, objective, sides, errors = parts(flat)
         pull = incidence.T @ (sides * (multipliers + penalty * errors)[:, None])
         slope = 2 * (n_rows * np.outer(e, e @ Z) - spread * Z + pull)
-        return objective + errors @ (multipliers + penalty / 2 * errors), slope.ravel()
+        return objective + float(errors @ (multipliers + penalty / 2 * errors)), slope.ravel()
 
     Z, last_objective, last_error = start, np.inf, np.inf
     options = {"maxiter": _INNER_STEPS, "maxcor": 5, "ftol": 1e-14, "gtol": 1e-9}

@@ -57,7 +57,7 @@ def taught_classes(
 
 def relabelled(source: Collection, taught: Mapping[str, list[str]]) -> Collection:
     """A row for each class that a row teaches. One that teaches none stays, unlabelled."""
-    names = [taught.get(label) or [None] for label in source.labels]
+    names: list[Sequence[str | None]] = [taught.get(label) or [None] for label in source.labels]
     counts = list(map(len, names))
     rows = source.take(np.repeat(np.arange(len(source)), counts)) if max(counts) > 1 else source
     return replace(rows, labels=np.array([name for own in names for name in own], dtype=object))

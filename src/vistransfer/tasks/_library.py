@@ -224,7 +224,8 @@ class Library:
             matches.setdefault((min(a, b), max(a, b)), []).append(row)
         return [
             Duplicate(
-                *(windows[row].id for row in sorted((rows[0], partners[rows[0]]))),
+                windows[min(rows[0], partners[rows[0]])].id,
+                windows[max(rows[0], partners[rows[0]])].id,
                 score=min(round(float(scores[rows[0]]), 6), 1.0),
                 windows=int(np.unique(files[rows], return_counts=True)[1].max()),
             )

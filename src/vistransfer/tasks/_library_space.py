@@ -100,7 +100,7 @@ class Space:
         near = find_neighbours(Z, self._pool, count)
         weights = near.weights.astype("f")
         if positions is not None:
-            weights[self.overlap(positions[:, None], self._pool_positions[near.index])] = 0
+            weights[self.overlap(positions[:, None], self._pool_positions[near.rows])] = 0
         # Far neighbours, as of an action that the library lacks, pull little.
         pull: Any = (count * near.closeness.clip(0) ** 2).astype("f")[:, None]
         return smooth(Z, near._replace(weights=weights), self._pool, pull)
@@ -129,5 +129,5 @@ class Space:
             for outdated in self.folder.glob(f"search-{kind}-*.f32"):
                 outdated.unlink(missing_ok=True)
             with atomic_write(path) as file:
-                file.writelines(np.ascontiguousarray(block, "<f4") for block in self._blocks())
+                file.writelines(np.ascontiguousarray(block, "<f4").data for block in self._blocks())
         return np.asarray(np.memmap(path, "<f4", "r", shape=shape))

@@ -207,7 +207,7 @@ class Fitter:
             y=y,
             groups=np.concatenate([s.groups for s in sources]),
             domain=np.repeat(np.arange(len(sources)), list(map(len, sources))),
-            attributes=table and table.rows_for(y),
+            attributes=table.rows_for(y) if table else None,
             in_target=bool(in_target),
         ), table
 
@@ -227,7 +227,9 @@ def _recipe(
     method: str | None, parts: Mapping[str, Any], options: Mapping[str, Any]
 ) -> Recipe | None:
     """None stands for the guard."""
-    named = {k: v.lower() if isinstance(v, str) else v for k, v in parts.items() if v is not None}
+    named: dict[str, Any] = {
+        k: v.lower() if isinstance(v, str) else v for k, v in parts.items() if v is not None
+    }
     preset = (method or "auto").lower()
     check_choice(
         "--method (others are named with --metric and --space)", preset, ["auto", *PRESETS]

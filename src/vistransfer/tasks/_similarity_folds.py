@@ -1,6 +1,6 @@
 """The training and test pairs of each fold of an evaluation."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,8 +49,8 @@ def make_folds(target: PairList | Collection, seed: int) -> tuple[list[Fold], li
     else:
         fold_of, notes = _halves(classes, clips.groups, rng), [_SAME_ACTIONS]
 
-    split = _split_pairs if isinstance(target, PairList) else _split_clips
-    parts = [split(target, fold_of == k, rng) for k in range(fold_of.max() + 1)]  # type: ignore[operator]
+    split: Any = _split_pairs if isinstance(target, PairList) else _split_clips
+    parts = [split(target, fold_of == k, rng) for k in range(fold_of.max() + 1)]
     usable = [part for part in parts if part and all(map(_has_both_kinds, part))]
     if not usable:
         raise InputError(
@@ -77,11 +77,11 @@ def _halves(classes: Array, groups: Array, rng: np.random.Generator) -> Array:
 def _split_pairs(pairs: PairList, held: Array, rng: np.random.Generator) -> list[PairList]:
     assert pairs.same is not None
     inside = held[pairs.index]
-    test = inside.all(axis=1)
+    test = inside[:, 0] & inside[:, 1]
     # Most "not same" pairs cross folds, so "same" ones are thinned to keep the list's balance.
     keep = np.ceil((test & ~pairs.same).sum() * pairs.same.sum() / (~pairs.same).sum())
     test[rng.permutation(np.flatnonzero(test & pairs.same))[int(keep) :]] = False
-    return [pairs.take(~inside.any(axis=1)), pairs.take(test)]
+    return [pairs.take(~inside[:, 0] & ~inside[:, 1]), pairs.take(test)]
 
 
 def _split_clips(clips: Collection, held: Array, rng: np.random.Generator) -> list[PairList]:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -40,7 +40,7 @@ def evaluate(
         from vistransfer.tasks._similarity_fitting import read_target
 
         options.refuse_overwriting(report, given, clips, model)
-        fitting = {
+        fitting: dict[str, Any] = {
             "sources": sources or (),
             "attributes": attributes,
             "phrases": phrases,

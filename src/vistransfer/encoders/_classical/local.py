@@ -91,7 +91,7 @@ class LocalEncoder(Encoder):
         coding = CODINGS[self.coding]
         size = max(_VOCABULARY_SAMPLE, self.words * coding.descriptors_per_word)
         sample = sample_rows(descriptions, size, seed)
-        vocabulary = {}
+        vocabulary: dict[str, Array] = {}
         for name in self.channels.split(","):
             X = self._descriptors(sample, name)
             if not len(X):

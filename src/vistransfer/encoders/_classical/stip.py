@@ -118,7 +118,8 @@ def _describe(
         squares = points[rows, :2], PATCH_SIGMAS * points[rows, 3]
         edges = integral_histogram(*gradient(images[t]), 4, signed=False)
         hog[rows, half] += cell_histograms(edges, *squares, 3)
-        motion = integral_histogram(*cv2.split(steps), 4, still=still)
+        across, down = cv2.split(steps)
+        motion = integral_histogram(across, down, 4, still=still)
         hof[rows, half] += cell_histograms(motion, *squares, 3)
     hof[..., -1] *= still  # a still pixel weighs what the slowest moving one does
     return (

@@ -40,7 +40,7 @@ def dense_trajectories(frames: Iterable[Array], settings: Tracking) -> Iterator[
     yield _Tracker(MIN_SIDE, MIN_SIDE, 1.0, settings).finish(0)  # no rows, but the right columns
     flow, trackers = Flow(), list[_Tracker]()
     for t, (frame, following) in enumerate(pairwise(islice(frames, 0, None, settings.stride))):
-        trackers = trackers or _pyramid(*frame.shape, settings)
+        trackers = trackers or _pyramid(frame.shape[0], frame.shape[1], settings)
         steps = flow(frame, following)
         steps = own_steps = cv2.merge([cv2.medianBlur(part, 3) for part in cv2.split(steps)])
         for tracker in trackers:
@@ -165,6 +165,5 @@ class _Tracker:
     def _new_tracks(self, at: Array) -> dict[str, Array]:
         shapes = dict.fromkeys(["steps", "shape"], (self.settings.length, 2))
         shapes |= {part: (TIME_CELLS, SPACE_CELLS**2 * bins) for part, bins in HISTOGRAMS.items()}
-        return {"at": at.astype(np.float32), "age": np.zeros(len(at), np.intp)} | {
-            key: np.zeros((len(at), *shape), np.float32) for key, shape in shapes.items()
-        }
+        empty = {key: np.zeros((len(at), *shape), np.float32) for key, shape in shapes.items()}
+        return {"at": at.astype(np.float32), "age": np.zeros(len(at), np.intp), **empty}

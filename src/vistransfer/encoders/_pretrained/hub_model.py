@@ -25,7 +25,7 @@ from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.media.item import Item
 from vistransfer.solvers.linalg import unit_rows
 
-_FILES = ("config.json", "*processor_config.json", "*.safetensors", "*.safetensors.index.json")
+_FILES = ["config.json", "*processor_config.json", "*.safetensors", "*.safetensors.index.json"]
 # Larger than what nearly every model takes, so its own processor makes the last reduction.
 _LOOK = Look(640, enlarge=False)
 

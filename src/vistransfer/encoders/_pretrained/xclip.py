@@ -72,4 +72,4 @@ def _stack(frames: Frames) -> Array:
     """One array, even if the picture changes shape along the clip."""
     if len({frame.shape for frame in frames}) > 1:
         return centre_crops(frames)
-    return np.stack(frames)
+    return np.array(frames)

@@ -26,7 +26,7 @@ class RawEvidence:
 
     @property
     def labels(self) -> Array:
-        return np.append(self.data.classes.astype(object), None)[self.data.codes]
+        return np.append(self.data.classes.astype(object), np.array(None))[self.data.codes]
 
     @property
     def source_names(self) -> list[str]:

@@ -234,9 +234,12 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
         learners = building.baselines(evidence)
         self.baseline_ = baseline = "source-only" if "source-only" in learners else "target-only"
         learn_baseline = learners[baseline]
-        judge = pseudo_labelled
-        if named and named[0].name == "pseudo-labelling":
-            judge = lambda sample: self_trained(learn_baseline(sample), sample)  # noqa: E731
+
+        def judge(sample: Evidence) -> Any:
+            if named and named[0].name == "pseudo-labelling":  # it cannot judge itself
+                return self_trained(learn_baseline(sample), sample)
+            return pseudo_labelled(sample)
+
         validation = LabelFree(evidence, judge)
         validation.test(baseline, learn_baseline, self.baselines_[baseline])
         if named:

@@ -86,7 +86,9 @@ class SelfTraining(SourceModelMixin, ScoreClassifier):
         for name in ("n_rounds", "n_neighbors", "max_rows"):
             check_number(name, getattr(self, name), 1, integer=True)
         rows = validate_data(self, X, dtype=np.float64)
-        labelled, codes = check_labels(self, [None] * len(rows) if y is None else y, len(rows))
+        labelled, codes = check_labels(
+            self, np.full(len(rows), None) if y is None else y, len(rows)
+        )
         self.estimators_ = self._check_sources()
         self.classes_ = all_classes(self.estimators_, labelled)
         n_classes = len(self.classes_)
