@@ -57,7 +57,7 @@ class AttributeTable:
         constant = np.array(self.attributes)[(values == values[0]).all(axis=0)]
         if len(constant):
             some = ", ".join(constant[:3]) + (", ..." if len(constant) > 3 else "")
-            self._warn(f"{len(constant)} attributes do not vary among these classes ({some})")
+            self._warn(f"some attributes do not vary among these classes: {some}")
         return rows
 
     def save(self, path: StrPath) -> None:
