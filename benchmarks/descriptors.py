@@ -22,7 +22,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from vistransfer.data import read_collection
+from vistransfer.data import Collection, read_collection
 from vistransfer.encoders import embed, fit_vocabulary, get_encoder
 from vistransfer.media.clip import Look, open_clip
 from vistransfer.media.item import Item
@@ -55,7 +55,7 @@ def speed():
     count, flow = sum(map(len, videos)), seconds(farneback, videos)
     print(f"{count} frames of {videos[0][0].shape}\nFarneback: {count / flow:.0f} frames a second")
     for name in ("motion", "stip", "trajectories", "improved-trajectories"):
-        encoder = fit_vocabulary(name, items, jobs=1)  # also compiles the loops
+        encoder = fit_vocabulary(name, Collection.from_items(items), jobs=1)  # compiles the loops
         took = seconds(lambda item, e=encoder: e.vector(e.describe(open_clip(item))), items)
         print(f"{name}: {count / took:.0f} frames a second, {took / flow:.2f} of Farneback's time")
 

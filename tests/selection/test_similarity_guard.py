@@ -5,7 +5,10 @@ import pytest
 
 from tests.selection.actions import actions, pairs_in
 from vistransfer.data import Collection
+from vistransfer.selection import SimilarityGuard
+from vistransfer.selection._pair_sampling import draw_pairs
 from vistransfer.selection._pair_validation import PairValidation
+from vistransfer.selection._similarity_search import Search
 from vistransfer.tasks import SimilarityModel, evaluate_similarity
 
 TRAIN, TEST = actions(range(10)), actions(range(10, 18))
@@ -82,3 +85,14 @@ def test_unlabelled_clips_help_and_their_labels_play_no_part():
 )
 def test_a_poor_pool_costs_little(guarded, pool):
     assert accuracy(SimilarityModel.fit(pairs_in(TRAIN), unlabeled=pool)) > accuracy(guarded) - 0.03
+
+
+def test_wide_vectors_are_validated_as_if_whole(rng, monkeypatch):
+    labels = np.arange(60) % 6
+    X = rng.normal(size=(6, 300))[labels] + rng.normal(0, 3, (60, 300)) + rng.normal(0, 2, (60, 1))
+    index, same = draw_pairs(labels, None, 400, rng)
+    quick = SimilarityGuard().fit(X[index], same, labels=labels[index])
+    monkeypatch.setattr(Search, "_narrowed", lambda self, member: None)
+    whole = SimilarityGuard().fit(X[index], same, labels=labels[index])
+    assert quick.accuracies_ == pytest.approx(whole.accuracies_)
+    assert (quick.slope_, quick.threshold_) == pytest.approx((whole.slope_, whole.threshold_))

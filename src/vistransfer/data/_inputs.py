@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from vistransfer._typing import StrPath
 from vistransfer.data import _aslan, _lfw
 from vistransfer.data._collection import Collection
@@ -36,6 +38,8 @@ def read_collection(source: Input) -> Collection:
     """
     if isinstance(source, Collection):
         return source
+    if isinstance(source, list | tuple | np.ndarray):
+        raise InputError("give items as Collection.from_items, and rows as Collection.from_vectors")
     text, chosen = str(source), {}
     if match := _VARIABLES.fullmatch(text):
         text, chosen = match["path"], dict(part.split("=") for part in match["names"].split(","))

@@ -14,6 +14,8 @@ from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.threshold import fit_sigmoid, svm_threshold
 
+_BLOCK_ROWS = 256
+
 
 def check_pairs(pairs: ArrayLike, n_features: int | None = None) -> Array:
     """Finite floats of shape (n_pairs, 2, n_features)."""
@@ -45,11 +47,11 @@ def distinct_points(pairs: Array) -> tuple[Array, Array]:
     """
     rows = pairs.reshape(-1, pairs.shape[-1])
     order = canonical_order(rows)
-    ordered = rows[order]
-    is_new = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
+    blocks = (rows[order[i : i + _BLOCK_ROWS + 1]] for i in range(0, len(rows), _BLOCK_ROWS))
+    is_new = np.concatenate([[True], *((b[1:] != b[:-1]).any(axis=1) for b in blocks)])
     index = np.empty(len(rows), dtype=int)
     index[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], index.reshape(pairs.shape[:-1])
+    return rows[order[is_new]], index.reshape(pairs.shape[:-1])
 
 
 def differences(pairs: Array) -> Array:
@@ -84,7 +86,8 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, same = check_same(y, len(checked))
         self.n_features_in_ = checked.shape[2]
         order = canonical_order(checked.sum(axis=1))
-        checked, same = checked[order], same[order]
+        if (np.diff(order) < 0).any():  # nested estimators get theirs in order, and copy nothing
+            checked, same = checked[order], same[order]
         self._fit(checked, same)
         self._fit_threshold(self._pair_score(checked), same)
         return self

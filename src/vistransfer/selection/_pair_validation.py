@@ -40,7 +40,7 @@ class PairValidation:
     ) -> None:
         rng = np.random.default_rng(seed)
         points, index = distinct_points(pairs)
-        self.points = points
+        self.points, self._index = points, index
         first = np.unique(index, return_index=True)[1]
 
         def of_points(column: Array | None) -> Array:
@@ -56,7 +56,7 @@ class PairValidation:
         self.n_classes = float(sizes.sum() ** 2 / np.square(sizes).sum())
         self._classes_are_guessed = not is_named and bool(np.median(sizes[classes]) < 5)
         self.holds_out_classes = round(self.n_classes) >= FEWEST_CLASSES
-        self._pairs, self._same = pairs, same
+        self._same = same
         sample = rng.permutation(len(pairs)) < _MOST_PAIRS
         self.splits = _splits(classes[index], same, sample, rng) if self.holds_out_classes else []
         if not self.splits:
@@ -89,13 +89,22 @@ class PairValidation:
         return []
 
     def held_out(
-        self, fit: Callable[[Array, Array], Any], method: str, jobs: int | None = 1
+        self,
+        fit: Callable[[Array, Array], Any],
+        method: str,
+        jobs: int | None = 1,
+        points: Array | None = None,
     ) -> Array:
-        """The output of `method` on each split's test pairs, after `fit` on the rest."""
+        """The output of `method` on each split's test pairs, after `fit` on the rest.
+
+        `points` may give the same points in other coordinates.
+        """
+        X = self.points if points is None else points
 
         def run(split: tuple[Array, Array]) -> Array:
             train, test = split
-            return getattr(fit(self._pairs[train], self._same[train]), method)(self._pairs[test])
+            fitted = fit(X[self._index[train]], self._same[train])
+            return getattr(fitted, method)(X[self._index[test]])
 
         return np.concatenate(list(run_tasks(run, self.splits, jobs=jobs)))
 

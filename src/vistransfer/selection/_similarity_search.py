@@ -14,6 +14,7 @@ from vistransfer.exceptions import InputError
 from vistransfer.metric import Cosine, CosineBlend, PairPipeline, PoolCosine
 from vistransfer.selection._pair_validation import PairValidation
 from vistransfer.selection._recipe import Recipe, SourceData
+from vistransfer.solvers.linalg import principal_axes
 from vistransfer.solvers.threshold import fit_sigmoid
 
 SHRINKAGE = 0.85
@@ -155,8 +156,19 @@ class Search:
 
     def _held_out(self, member: Member) -> Array:
         if member not in self._scores:
-            self._scores[member] = self.validation.held_out(member.fit, "pair_score", self.jobs)
+            fit, points = self._narrowed(member) or (member.fit, None)
+            self._scores[member] = self.validation.held_out(fit, "pair_score", self.jobs, points)
         return self._scores[member]
+
+    def _narrowed(self, member: Member) -> tuple[Any, Array] | None:
+        """A cosine on wide vectors gives the same scores far sooner in the span of the points."""
+        X = self.validation.points[:, slice(*member.columns)]
+        if not isinstance(member.estimator, Cosine) or X.shape[1] < 2 * len(X) or not X.any():
+            return None
+        points = X @ principal_axes(X)[1].T
+        # Shrinkage is toward the mean variance of a feature, which grows as they get fewer.
+        strength = (1 / member.estimator.shrinkage - 1) * X.shape[1] / points.shape[1]
+        return clone(member.estimator).set_params(shrinkage=1 / (1 + strength)).fit, points
 
     def _record(
         self, name: str, estimator: Any, scores: Array, members: Mapping[Member, float]
