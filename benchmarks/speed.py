@@ -52,7 +52,7 @@ def scale(scratch):
     def report(title, usage):
         print(f"{title}: {usage.seconds:.1f} s, {usage.megabytes:.0f} MB", flush=True)
 
-    for count in (30, 300):
+    for count in (10, 100):
         report(f"embed, {count} clips", embedding(scratch, CLIPS[:count]))
     rng = np.random.default_rng(0)
     for count in (500, 5000):
