@@ -6,6 +6,8 @@ The pair list has four folds of five classes. Two folds' clips are the source, a
 vocabulary; the other two take turns as the target's training and test pairs. Then the halves swap.
 """
 
+import warnings
+
 import numpy as np
 from real_sets import clips_of, data_folder, pairs_of
 
@@ -43,4 +45,5 @@ def main():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     main()
