@@ -4,10 +4,13 @@
     python benchmarks/itml.py peer/bin/python
 
 The pairs are ucf101's, in their first 40 principal components; the test classes are others.
+By default metric-learn bounds squared distances by percentiles of plain ones, which is another
+problem than the published one. So both are given the same bounds.
 """
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,11 +23,15 @@ def fit(library, path):
     data = dict(np.load(path))
     if library == "vistransfer":
         from vistransfer.metric import ITML
+
+        learn = ITML(bounds=data["bounds"]).fit
     else:
         from metric_learn import ITML
-    ITML().fit(data["pairs"][:100], data["y"][:100])  # both get to warm up
+
+        learn = partial(ITML().fit, bounds=data["bounds"])
+    learn(data["pairs"][:100], data["y"][:100])  # both get to warm up
     start = time.process_time()
-    model = ITML().fit(data["pairs"], data["y"])
+    model = learn(data["pairs"], data["y"])
     seconds = time.process_time() - start
     print(seconds, roc_auc_score(data["test_y"], model.pair_score(data["test_pairs"])))
 
@@ -33,6 +40,7 @@ def write_problem(path):
     from real_sets import clips_of
 
     from vistransfer.encoders import embed
+    from vistransfer.metric import ITML
     from vistransfer.selection._pair_sampling import class_folds, draw_pairs
     from vistransfer.semantic import DecorrelatedSpace
 
@@ -42,7 +50,7 @@ def write_problem(path):
     for prefix, rows, count in (("", ~held, 5400), ("test_", held, 600)):
         index, same = draw_pairs(clips.labels[rows], clips.groups[rows], count, rng)
         arrays |= {f"{prefix}pairs": X[rows][index], f"{prefix}y": np.where(same, 1, -1)}
-    np.savez(path, **arrays)
+    np.savez(path, **arrays, bounds=ITML().fit(arrays["pairs"], arrays["y"]).bounds_)
 
 
 def main(peer_python):
@@ -51,7 +59,7 @@ def main(peer_python):
     with TemporaryDirectory() as scratch:
         write_problem(path := Path(scratch, "pairs.npz"))
         for library, python in (("vistransfer", sys.executable), ("metric-learn", peer_python)):
-            usage = measure(python, __file__, library, path, OPENBLAS_NUM_THREADS="1")
+            usage = measure(python, "-Wignore", __file__, library, path, OPENBLAS_NUM_THREADS="1")
             seconds, auc = map(float, usage.output.split())
             print(f"{library}: {seconds:.2f} CPU s, {usage.megabytes:.0f} MB, ROC area {auc:.4f}")
 

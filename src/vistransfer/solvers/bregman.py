@@ -65,7 +65,11 @@ def _sweep(
         multipliers[i] -= step
         inverse_slack[i] += signs[i] * step / gamma
         beta = signs[i] * step / (1 - signs[i] * step * p)
-        for r in range(d):
-            scaled = beta * q[r]
+        for r in range(0, d, 4):
+            q0, q1, q2, q3 = beta * q[r], beta * q[r + 1], beta * q[r + 2], beta * q[r + 3]
             for c in range(d):
-                M[r, c] += scaled * q[c]
+                column = q[c]
+                M[r, c] += q0 * column
+                M[r + 1, c] += q1 * column
+                M[r + 2, c] += q2 * column
+                M[r + 3, c] += q3 * column
