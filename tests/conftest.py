@@ -11,6 +11,11 @@ from vistransfer.cli.app import app
 from vistransfer.exceptions import InputError
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that no core waits for them at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "product")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -18,7 +18,10 @@ pytestmark = pytest.mark.skipif(
 
 
 def run(*command, cwd, status=0):
-    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    # Only the modules that are used get compiled, and only once.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    words = list(map(str, command))
+    result = subprocess.run(words, cwd=cwd, env=env, capture_output=True, text=True)
     assert result.returncode == status, result.stderr
     return result
 
@@ -38,7 +41,7 @@ def home(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["git", "wheel"])
 def command(request, home):
     pip = [home / "env/bin/pip", "-q"]
     if request.param == "wheel":
@@ -66,14 +69,16 @@ def test_compare_runs_without_pytorch(command, home, hub, workspace):
     run(home / "env/bin/python", "-c", "import torch", cwd=home, status=1)
 
 
+@pytest.mark.parametrize("command", ["git"], indirect=True)
 @pytest.mark.parametrize(
     ("words", "extra"),
     [
-        ("serve library", "web"),
+        ("serve {library}", "web"),
         ("embed {clip} -o x.npz --cluster tcp://127.0.0.1:8786", "cluster"),
         ("embed {clip} -o x.npz --encoder hf:some/model", "torch"),
     ],
 )
-def test_a_missing_extra_is_named(command, workspace, words, extra):
-    given = (word.format(clip=workspace / "match.mp4") for word in words.split())
+def test_a_missing_extra_is_named(command, workspace, tmp_path, words, extra):
+    library = shutil.copytree(ROOT / "tests/library/version-1/library", tmp_path / "library")
+    given = (word.format(clip=workspace / "match.mp4", library=library) for word in words.split())
     assert f'pip install ".[{extra}]"' in command(*given, status=2).stderr

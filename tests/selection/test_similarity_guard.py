@@ -91,8 +91,21 @@ def test_wide_vectors_are_validated_as_if_whole(rng, monkeypatch):
     labels = np.arange(60) % 6
     X = rng.normal(size=(6, 300))[labels] + rng.normal(0, 3, (60, 300)) + rng.normal(0, 2, (60, 1))
     index, same = draw_pairs(labels, None, 400, rng)
-    quick = SimilarityGuard().fit(X[index], same, labels=labels[index])
+    quick = SimilarityGuard(n_jobs=2).fit(X[index], same, labels=labels[index])
     monkeypatch.setattr(Search, "_narrowed", lambda self, member: None)
     whole = SimilarityGuard().fit(X[index], same, labels=labels[index])
     assert quick.accuracies_ == pytest.approx(whole.accuracies_)
     assert (quick.slope_, quick.threshold_) == pytest.approx((whole.slope_, whole.threshold_))
+
+
+def test_a_handful_of_unlabelled_clips_changes_no_score(rng):
+    labels = np.arange(120) % 12
+    X = rng.normal(size=(12, 30))[labels] + rng.normal(0, 1, (120, 30))
+    known, new = X[labels < 6], X[labels >= 6]
+    index, same = draw_pairs(labels[labels < 6], None, 400, rng)
+    alone, pooled = (
+        SimilarityGuard().fit(known[index], same, unlabeled=pool) for pool in (None, new[:6])
+    )
+    assert "Too few of the unlabelled" in pooled.notes_[-1]
+    pairs = new.reshape(-1, 2, 30)
+    np.testing.assert_allclose(pooled.decision_function(pairs), alone.decision_function(pairs))

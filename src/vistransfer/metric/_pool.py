@@ -82,6 +82,8 @@ class PoolCosine(PairClassifier):
         chosen = np.random.default_rng(0).permutation(len(points))[:_MOST_POOL_ROWS]
         mapped, self.is_new_ = self.metric_.transform(points[chosen]), is_new[chosen]
         self.n_neighbors_ = self.n_neighbors or min(15, round(0.8 * len(chosen) ** 0.5))
+        # A few new points cannot fill a neighbourhood, and would only pull unlike clips together.
+        self.is_new_ &= self.is_new_.sum() >= 2 * self.n_neighbors_
 
         alike = expit(self.metric_.slope_ * (mapped @ mapped.T - self.metric_.threshold_))
         self.mean_ = np.average(mapped, axis=0, weights=1 / np.maximum(alike.sum(axis=1), 1))

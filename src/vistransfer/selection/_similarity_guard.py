@@ -124,7 +124,12 @@ class SimilarityGuard(PairClassifier):
             notes.append(
                 "The interval includes zero: these classes cannot show a gain for certain."
             )
-        if isinstance(self.estimator_, PoolCosine):
+        if isinstance(self.estimator_, PoolCosine) and not self.estimator_.is_new_.any():
+            notes.append(
+                "Too few of the unlabelled clips are new, so pairs are scored without them; the "
+                "gain is what more of them would bring."
+            )
+        elif isinstance(self.estimator_, PoolCosine):
             notes.append(
                 "The gain holds for actions among the unlabelled clips; expect less for others."
             )

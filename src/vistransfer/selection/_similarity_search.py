@@ -152,7 +152,10 @@ class Search:
             lambda pairs, same: clone(pooled).fit(pairs, same), "_evidence", self.jobs
         )
         scores = clone(pooled)._calibrate(evidence, self.validation.same)._weigh(evidence)
-        return self._record(f"{base.name}, smoothed over unlabelled clips", pooled, scores, {})
+        # These are log-odds already. Another sigmoid would also move the pairs that fall back.
+        name = f"{base.name}, smoothed over unlabelled clips"
+        self.trials.append(Trial(name, pooled, scores, (1.0, 0.0), {}))
+        return self.trials[-1]
 
     def _held_out(self, member: Member) -> Array:
         if member not in self._scores:
@@ -168,7 +171,8 @@ class Search:
         points = X @ principal_axes(X)[1].T
         # Shrinkage is toward the mean variance of a feature, which grows as they get fewer.
         strength = (1 / member.estimator.shrinkage - 1) * X.shape[1] / points.shape[1]
-        return clone(member.estimator).set_params(shrinkage=1 / (1 + strength)).fit, points
+        cosine = clone(member.estimator).set_params(shrinkage=1 / (1 + strength))
+        return lambda pairs, same: clone(cosine).fit(pairs, same), points
 
     def _record(
         self, name: str, estimator: Any, scores: Array, members: Mapping[Member, float]
