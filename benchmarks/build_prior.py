@@ -12,9 +12,9 @@ from sklearn.metrics import roc_auc_score
 
 from vistransfer._storage import read_arrays, write_arrays
 from vistransfer.encoders import embed, get_encoder
-from vistransfer.selection._pair_sampling import class_folds, draw_pairs
+from vistransfer.selection._similarity.sampling import class_folds, draw_pairs
 from vistransfer.solvers.threshold import calibration_bins, fit_sigmoid
-from vistransfer.tasks._similarity_prior import PRIORS, Prior, pool_centre, prior_key
+from vistransfer.tasks._similarity.prior import PRIORS, Prior, pool_centre, prior_key
 
 ENCODERS = {f"xclip-{q}": get_encoder("xclip", quality=q) for q in ("fast", "balanced", "best")}
 ENCODERS["dinov2"] = get_encoder("dinov2")

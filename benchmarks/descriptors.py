@@ -24,8 +24,9 @@ from threadpoolctl import threadpool_limits
 
 from vistransfer.data import Collection, read_collection
 from vistransfer.encoders import embed, fit_vocabulary, get_encoder
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 from vistransfer.media.writing import write_video
 
 

@@ -20,10 +20,11 @@ from sklearn.metrics import adjusted_rand_score, average_precision_score
 
 from vistransfer.data import Collection
 from vistransfer.encoders import embed
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
+from vistransfer.media.opening import open_clip
 from vistransfer.media.writing import write_video
 from vistransfer.tasks import AdaptedClassifier, Library, NamedClassifier
-from vistransfer.tasks._timeline import default_threshold, label_windows
+from vistransfer.tasks._timeline.windows import default_threshold, label_windows
 
 ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
 SETS = ["ucf101", "jhmdb", "weizmann", "ut_interaction"]

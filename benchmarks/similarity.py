@@ -15,7 +15,8 @@ from real_sets import SETS, clips_of, pairs_of
 
 from vistransfer.data import Collection, read_collection, read_pairs
 from vistransfer.encoders import embed, get_encoder
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
+from vistransfer.media.opening import open_clip
 from vistransfer.media.writing import write_video
 from vistransfer.tasks import evaluate_similarity
 

@@ -8,8 +8,8 @@ from vistransfer.selection import list_methods
 
 HERE = Path(__file__).parent
 MARK = "<!-- What follows is written by generate.py. -->\n"
-PACKAGES = "tasks data encoders metric semantic classifier representation crossview selection"
-PACKAGES += " experiments exceptions"
+PACKAGES = "tasks library data encoders metric semantic classifier representation crossview"
+PACKAGES += " selection experiments exceptions"
 
 
 def method_tables():
@@ -30,8 +30,10 @@ def reference_tables():
         yield f"\n## `vistransfer.{name}`\n\n| name | takes | summary |\n|---|---|---|"
         for public in package.__all__:
             value = getattr(package, public)
+            if value.__module__.split(".")[1] != name:
+                continue  # importable from here too, and listed where it lives
             yield row(public, value)
-            if name in ("tasks", "data") and inspect.isclass(value):
+            if name in ("tasks", "library", "data") and inspect.isclass(value):
                 methods = inspect.getmembers(value, callable)
                 own = [(n, m) for n, m in methods if n[0] != "_" and n in vars(value) and m.__doc__]
                 yield from (row(f"{public}.{n}", method) for n, method in own)

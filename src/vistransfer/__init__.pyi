@@ -4,6 +4,7 @@ from . import data as data
 from . import encoders as encoders
 from . import exceptions as exceptions
 from . import experiments as experiments
+from . import library as library
 from . import metric as metric
 from . import representation as representation
 from . import selection as selection

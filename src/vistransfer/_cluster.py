@@ -4,15 +4,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vistransfer import __version__
 from vistransfer._extras import import_extra
 from vistransfer.exceptions import InputError, VistransferWarning
-
-if TYPE_CHECKING:
-    from vistransfer.data._inputs import Collection, Input
 
 _CONNECT_SECONDS = 10
 
@@ -61,17 +57,6 @@ def connect(address: str | None) -> Iterator[Executor | None]:
 def jobs_for(executor: Executor | None, jobs: int | None) -> int | None:
     """The `jobs` to give `run_tasks`: the caller's choice, or else the cluster's threads."""
     return executor.threads if jobs is None and isinstance(executor, ClusterExecutor) else jobs
-
-
-def located(source: "Input", executor: Executor | None) -> "Collection":
-    """The input's collection; for a cluster, whose workers start elsewhere, with absolute paths."""
-    from vistransfer.data import read_collection
-
-    collection = read_collection(source)
-    if executor is None or collection.items is None:
-        return collection
-    items = tuple(replace(item, path=item.path.absolute()) for item in collection.items)
-    return replace(collection, items=items)
 
 
 def _check_versions(client: Any) -> None:

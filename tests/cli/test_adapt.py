@@ -7,8 +7,9 @@ from scipy.io import savemat
 
 from tests.selection.domains import CLASSES, WIDTH, domain, first_labels
 from vistransfer.data import Collection, read_collection
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 from vistransfer.selection import list_methods
 from vistransfer.tasks import AdaptedClassifier
 

@@ -6,7 +6,7 @@ from vistransfer.classifier import LogisticClassifier
 from vistransfer.crossview._views import Views
 from vistransfer.exceptions import InputError
 from vistransfer.selection import CrossViewGuard, list_methods
-from vistransfer.selection._crossview_folds import KnownRows, without
+from vistransfer.selection._crossview.folds import KnownRows, without
 from vistransfer.tasks import load_estimator, save_estimator
 
 METHODS = [method for method in list_methods() if method.family == "crossview"]

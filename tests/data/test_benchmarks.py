@@ -12,7 +12,8 @@ from vistransfer.data import Collection, read_collection, read_pairs
 from vistransfer.data._layouts import _read_spans
 from vistransfer.data._pairs import is_pair_table
 from vistransfer.exceptions import InputError, VistransferWarning
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
+from vistransfer.media.opening import open_clip
 
 LFW = "2\t1\nAl_B\t1\t2\nAl_B\t1\tCy_D\t1\nCy_D\t1\t12\nCy_D\t12\tAl_B\t2\n"
 

@@ -13,7 +13,7 @@ from vistransfer.experiments._study.claims import judge, leads
 from vistransfer.experiments._study.source import attributes_of, pool, unseen_classes
 from vistransfer.experiments._study.target import read_target
 from vistransfer.experiments._study.trials import Method, Settings, Trials, measure
-from vistransfer.selection._recipe import Recipe
+from vistransfer.selection._similarity.recipe import Recipe
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning",

@@ -8,10 +8,11 @@ from tests.library.colours import paint
 from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
 from vistransfer.exceptions import InputError
+from vistransfer.library import _space as _library_space
+from vistransfer.library._moments import _best_first
 from vistransfer.selection import _grouping
 from vistransfer.solvers.linalg import unit_rows
-from vistransfer.tasks import Library, SimilarityModel, _library_space
-from vistransfer.tasks._library_moments import _best_first
+from vistransfer.tasks import Library, SimilarityModel
 
 
 def blobs(rng, n_classes, size, noise=1.0):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.library.colours import paint
 from vistransfer.data import Collection, read_collection, read_pairs
-from vistransfer.selection._questions import sampling_bias
+from vistransfer.selection._similarity.questions import sampling_bias
 from vistransfer.tasks import Library, SimilarityModel
 
 pytest.importorskip("fastapi")

@@ -9,7 +9,7 @@ from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
 from vistransfer.encoders import embed
 from vistransfer.tasks import NamedClassifier
-from vistransfer.tasks._timeline import Bout, Timeline, label_windows, merge_bouts
+from vistransfer.tasks._timeline.windows import Bout, Timeline, label_windows, merge_bouts
 
 
 def test_windows_merge_into_bouts_that_tile_the_video():

@@ -14,7 +14,8 @@ from vistransfer.encoders import embed, get_encoder
 from vistransfer.encoders._pretrained import torch_network
 from vistransfer.encoders._pretrained.device import Batcher, DeviceExecutor, for_device
 from vistransfer.exceptions import InputError
-from vistransfer.media.clip import Look, even_positions, open_clip
+from vistransfer.media.clip import Look, even_positions
+from vistransfer.media.opening import open_clip
 from vistransfer.tasks import Library
 
 torch = pytest.importorskip("torch")

@@ -8,8 +8,9 @@ from PIL import Image
 
 from tests.media.test_norpix import sequence
 from vistransfer.media import video
-from vistransfer.media.clip import Look, even_positions, open_clip
+from vistransfer.media.clip import Look, even_positions
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 from vistransfer.media.preview import preview, thumbnail
 from vistransfer.media.windows import span_of, window_clips, window_times
 from vistransfer.media.writing import write_video

@@ -5,8 +5,9 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from vistransfer.media.clip import Look, even_positions, open_clip
+from vistransfer.media.clip import Look, even_positions
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 
 
 def scene(n_frames=24, width=96, height=64):

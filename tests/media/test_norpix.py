@@ -7,8 +7,9 @@ from PIL import Image
 
 from vistransfer.data import read_collection
 from vistransfer.exceptions import UnreadableMediaError
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 
 
 def sequence(levels, padding=0, codec=201):

@@ -11,8 +11,9 @@ from PIL import Image
 from tests.media.files import assert_same_pictures, sample, save, scene
 from vistransfer.exceptions import InputError, UnreadableMediaError
 from vistransfer.media import clip
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 
 FRAMES = scene()
 EXPECTED = FRAMES[1::3]

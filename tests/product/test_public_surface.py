@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 import typer
 
 import vistransfer
@@ -90,5 +91,22 @@ def test_help_imports_no_numeric_library():
     assert "numpy" not in result.stderr
 
 
+def update(listed):
+    """Add what is new to the list, unless that would erase something from it."""
+    lines = sorted(surface())
+    if removed := as_sets(listed.read_text().splitlines()) - as_sets(lines):
+        names = "; ".join(" ".join(entry).strip() for entry in sorted(removed))
+        raise SystemExit(f"nothing was written, since released programs may use: {names}")
+    listed.write_text("".join(f"{line}\n" for line in lines))
+
+
+@pytest.mark.parametrize("gone", ["tasks.Gone", "stack_domains domains gone"])
+def test_the_update_refuses_a_removal(gone, tmp_path):
+    (listed := tmp_path / "listed.txt").write_text(f"{gone}\n")
+    with pytest.raises(SystemExit, match=r"(?i)gone"):
+        update(listed)
+    assert listed.read_text() == f"{gone}\n"
+
+
 if __name__ == "__main__":
-    LISTED.write_text("".join(f"{line}\n" for line in sorted(surface())))
+    update(LISTED)

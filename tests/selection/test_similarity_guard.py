@@ -6,9 +6,9 @@ import pytest
 from tests.selection.actions import actions, pairs_in
 from vistransfer.data import Collection
 from vistransfer.selection import SimilarityGuard
-from vistransfer.selection._pair_sampling import draw_pairs
-from vistransfer.selection._pair_validation import PairValidation
-from vistransfer.selection._similarity_search import Search
+from vistransfer.selection._similarity.sampling import draw_pairs
+from vistransfer.selection._similarity.search import Search
+from vistransfer.selection._similarity.validation import PairValidation
 from vistransfer.tasks import SimilarityModel, evaluate_similarity
 
 TRAIN, TEST = actions(range(10)), actions(range(10, 18))

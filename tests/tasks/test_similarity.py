@@ -9,7 +9,7 @@ from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import list_methods
 from vistransfer.solvers.threshold import calibration_bins
 from vistransfer.tasks import SimilarityModel, evaluate_similarity
-from vistransfer.tasks._similarity_folds import make_folds
+from vistransfer.tasks._similarity.folds import make_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

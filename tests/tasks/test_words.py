@@ -19,7 +19,7 @@ from vistransfer.tasks import (
     text_space,
 )
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._words import explain_attributes, reads_words
+from vistransfer.tasks._words.spaces import explain_attributes, reads_words
 
 pytestmark = pytest.mark.usefixtures("hub")
 

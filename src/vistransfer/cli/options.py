@@ -67,7 +67,8 @@ def choose_encoder(
 
     The encoder's options are removed from `settings`; what remains is the method's.
     """
-    from vistransfer.encoders._registry import get_encoder, option_names
+    from vistransfer.encoders import get_encoder
+    from vistransfer.encoders.internal import option_names
 
     options = {key: settings.pop(key) for key in option_names(name or default) & set(settings)}
     if quality:

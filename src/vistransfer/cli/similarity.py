@@ -29,7 +29,7 @@ def encoder_and_options(
     settings: list[str] | None,
 ) -> dict[str, Any]:
     """The `encoder` and the method's `options` that the flags ask for."""
-    from vistransfer.encoders._registry import default_encoder_name
+    from vistransfer.encoders.internal import default_encoder_name
 
     parsed = options.parse_settings(settings)
     default = default_encoder_name(getattr(clips, "clips", clips))  # type: ignore[arg-type]
@@ -48,7 +48,7 @@ def model_for(
     jobs: int | None,
 ) -> "SimilarityModel":
     """The saved model, or the bundled one that suits the clips."""
-    from vistransfer.encoders._registry import default_encoder_name
+    from vistransfer.encoders.internal import default_encoder_name
     from vistransfer.tasks import SimilarityModel
 
     asked = encoder_and_options(clips, encoder, quality, settings)

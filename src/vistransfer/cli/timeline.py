@@ -7,15 +7,15 @@ from vistransfer.cli.running import Output
 
 if TYPE_CHECKING:
     from vistransfer.data import Collection
-    from vistransfer.data._inputs import Input
-    from vistransfer.tasks._classifiers import Classifier
+    from vistransfer.data.internal import Input
+    from vistransfer.tasks.internal import Classifier
 
 
 def cropped(source: "Input", crop: str | None) -> "Collection":
     """The input, confined to the region that `--crop` gives."""
     from vistransfer.data import read_collection
+    from vistransfer.library.internal import with_region
     from vistransfer.media.item import parse_region
-    from vistransfer.tasks._library_index import with_region
 
     return with_region(read_collection(source), None if crop is None else parse_region(crop))
 
@@ -33,10 +33,10 @@ def predict_over_time(
 ) -> None:
     """Write the bouts to `out`, and beside it their totals, subtitles and pictures."""
     from vistransfer._storage import atomic_write, write_text
-    from vistransfer.data._tables import write_table
+    from vistransfer.data.internal import write_table
     from vistransfer.report.style import png_bytes
     from vistransfer.report.timeline import timeline_plot
-    from vistransfer.tasks._timeline import label_over_time
+    from vistransfer.tasks import label_over_time
 
     timelines = label_over_time(
         classifier, source, window=window, stride=stride, threshold=threshold, jobs=jobs

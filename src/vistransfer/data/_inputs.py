@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from vistransfer._faces import from_later_layer
 from vistransfer._typing import StrPath
 from vistransfer.data import _aslan, _lfw
 from vistransfer.data._collection import Collection
@@ -47,9 +48,7 @@ def read_collection(source: Input) -> Collection:
     if not item.exists:
         raise InputError(f"{item.path}: no such file or folder")
     if (item.path / "library.sqlite").is_file():
-        from vistransfer.data._library_store import read_library
-
-        return read_library(item.path)
+        return from_later_layer("read_library")(item.path)
     if item.path.is_dir() and not item.fragment and not isinstance(source, Item):
         return _read_folder(item.path)
     if item.path.name.lower() == KTH_LIST:

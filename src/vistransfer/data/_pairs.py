@@ -104,7 +104,7 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
         used = Collection.from_items(map(items.__getitem__, position), ids=position)
     else:
         known = read_collection(clips)
-        find = _finder(table, known)
+        find = row_finder(table, known)
         rows = {cell: find(i, cell) for side in sides for i, cell in enumerate(side)}
         used = known.take([rows[name] for name in position])
     return PairList(
@@ -152,7 +152,7 @@ def _folds(table: Table) -> Array | None:
     return np.array(cells) if any(cells) else None
 
 
-def _finder(table: Table, clips: Collection) -> Callable[[int, str], int]:
+def row_finder(table: Table, clips: Collection) -> Callable[[int, str], int]:
     def parts(text: str) -> tuple[str, ...]:
         return PurePosixPath(text.replace("\\", "/")).parts or ("",)
 

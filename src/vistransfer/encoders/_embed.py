@@ -12,7 +12,7 @@ import numpy as np
 from vistransfer._parallel import run_tasks, track
 from vistransfer._typing import Array
 from vistransfer.data import Collection, read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data.internal import Input
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._cache import cached, content_key
 from vistransfer.encoders._combined import CombinedEncoder, join, parts_of
@@ -23,8 +23,8 @@ from vistransfer.exceptions import (
     UnreadableMediaError,
     VistransferWarning,
 )
-from vistransfer.media.clip import open_clip
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 
 
 def embed(
@@ -68,7 +68,7 @@ def embed(
     rows: list[int] = []
     blank: list[str] = []
     X = None
-    for row, found in _map_items(partial(_part_vectors, parts), collection, jobs, executor):
+    for row, found in map_items(partial(_part_vectors, parts), collection, jobs, executor):
         vector = join(found)
         if X is None:
             X = np.empty((len(collection), len(vector)), dtype=np.float32)
@@ -107,7 +107,7 @@ def fit_vocabulary(
     items = [item for source in sources for item in read_collection(source).items or ()]
     if not items:
         raise InputError(f"{encoder.name} fits its vocabulary on media files, and none were given")
-    keys = _map_items(partial(_describe, encoder), Collection.from_items(items), jobs, executor)
+    keys = map_items(partial(_describe, encoder), Collection.from_items(items), jobs, executor)
     # Sorted by content, so that the vocabulary depends on the clips and not on their order.
     by_content = dict(sorted({key: items[row] for row, key in keys}.items()))
     vocabulary = cached(
@@ -171,7 +171,7 @@ def _attempt(function: Callable[[Item], Any], item: Item) -> Any:
         return UnreadableMediaError(*error.args)  # without the traceback, which holds frames
 
 
-def _map_items(
+def map_items(
     function: Callable[[Item], Any],
     collection: Collection,
     jobs: int | None,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vistransfer.data._tables import write_table
+from vistransfer.data.internal import write_table
 from vistransfer.encoders import get_encoder
 from vistransfer.experiments._drawing import ACTIONS, attribute_table, draw_folder
 from vistransfer.tasks import SimilarityEvaluation, evaluate_similarity

@@ -13,9 +13,9 @@ from vistransfer._domains import stack_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.data import Collection, Item, read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
-from vistransfer.encoders._embed import _map_items, description_of
+from vistransfer.encoders.internal import description_of, map_items
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._curves import standard_error
 from vistransfer.experiments._features_or_classifiers import shared_classes, teaching_rows
@@ -23,7 +23,7 @@ from vistransfer.experiments._findings import Findings, percent
 from vistransfer.experiments._runner import Runner
 from vistransfer.report.style import COLOURS, GREY, new_plot
 from vistransfer.representation import MixturePrior
-from vistransfer.tasks._class_map import ClassMap
+from vistransfer.tasks.internal import ClassMap
 
 STAGES: dict[str, dict[str, Any]] = {
     "source only": {"adapt_background": False, "n_rounds": 0},
@@ -143,7 +143,7 @@ def _clips(collection: Collection, encoder: Encoder, count: int, runner: Runner)
     """The readable clips that have any interest point."""
     if collection.items is None:
         raise InputError(f"{collection.name}: detection needs the clips, not their vectors")
-    found = _map_items(partial(_points, encoder, count), collection, runner.jobs, runner.executor)
+    found = map_items(partial(_points, encoder, count), collection, runner.jobs, runner.executor)
     return [_Clip(collection.labels[row], *parts) for row, parts in found if len(parts[0])]
 
 

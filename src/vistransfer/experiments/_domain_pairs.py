@@ -23,10 +23,9 @@ from vistransfer.classifier import (
     TargetOnly,
 )
 from vistransfer.data import Collection, read_collection
-from vistransfer.data._inputs import Input
-from vistransfer.data._names import unify_spellings
+from vistransfer.data.internal import Input, unify_spellings
 from vistransfer.encoders import Encoder, embed, fit_vocabulary
-from vistransfer.encoders._embed import check_fingerprint
+from vistransfer.encoders.internal import check_fingerprint
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._findings import Findings, percent
 from vistransfer.experiments._runner import Runner

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 
 from vistransfer._typing import Array
 from vistransfer.data import AttributeTable
-from vistransfer.data._tables import write_table
+from vistransfer.data.internal import write_table
 from vistransfer.media.writing import write_video
-from vistransfer.selection._pair_sampling import draw_pairs
+from vistransfer.selection.internal import draw_pairs
 
 WIDTH, HEIGHT, N_FRAMES = 128, 96, 40
 _OVERSAMPLING = 2

@@ -12,7 +12,7 @@ from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier import SVM, AdaptiveSVM
 from vistransfer.data import read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._curves import LearningCurves
@@ -22,7 +22,7 @@ from vistransfer.experiments._findings import Findings, percent
 from vistransfer.experiments._runner import Runner
 from vistransfer.representation import DCDDL, KSVD, DomainPipeline, FeatureReplication
 from vistransfer.solvers.linalg import unit_rows
-from vistransfer.tasks._class_map import ClassMap, read_class_map, taught_classes
+from vistransfer.tasks.internal import ClassMap, read_class_map, taught_classes
 
 _BASELINE = "SVM, target"
 

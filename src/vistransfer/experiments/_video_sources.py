@@ -13,7 +13,7 @@ from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier import DAM, DASVM, DSM, DTSVM, SVM, AdaptiveMKL, AdaptiveSVM, SimpleMKL
 from vistransfer.data import Collection, read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, fit_vocabulary
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._curves import mean_interval, standard_error
@@ -23,7 +23,7 @@ from vistransfer.experiments._findings import Findings, percent
 from vistransfer.experiments._runner import Runner
 from vistransfer.experiments._survey_inputs import Rows, Videos, as_list, in_common, read_videos
 from vistransfer.report.style import new_plot
-from vistransfer.tasks._class_map import ClassMap
+from vistransfer.tasks.internal import ClassMap
 
 FEATURES = {"static": (0, 1), "space-time": (1, 2), "both": (0, 2)}
 _KERNEL = "gaussian"

@@ -68,14 +68,3 @@ class Clip(ABC):
 def even_positions(count: int) -> list[float]:
     """The middles of `count` equal parts of a clip."""
     return [(i + 0.5) / count for i in range(count)]
-
-
-def open_clip(item: Item) -> Clip:
-    """The clip for a video, an image or a folder of numbered frames."""
-    from vistransfer.media.images import ImageClip
-    from vistransfer.media.norpix import NorpixClip
-    from vistransfer.media.video import VideoClip
-
-    if item.path.suffix.lower() == ".seq":
-        return NorpixClip(item)
-    return ImageClip(item) if item.is_image or item.path.is_dir() else VideoClip(item)

@@ -7,8 +7,9 @@ from fractions import Fraction
 import av
 from PIL import Image
 
-from vistransfer.media.clip import Look, open_clip
+from vistransfer.media.clip import Look
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 
 LONGEST_PREVIEW = 30.0
 _LOOK = Look(320, enlarge=False)

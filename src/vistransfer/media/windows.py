@@ -10,10 +10,11 @@ from itertools import chain, pairwise
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.media.clip import Clip, Frame, Look, open_clip
+from vistransfer.media.clip import Clip, Frame, Look
 from vistransfer.media.images import FOLDER_FRAME_RATE, ImageClip
 from vistransfer.media.item import Item
 from vistransfer.media.norpix import NorpixClip
+from vistransfer.media.opening import open_clip
 from vistransfer.media.video import _SEEK_GAP, _TIME_TOLERANCE, VideoClip, _Decoder
 
 # An encoder that reads every frame of a longer window decodes it alone, to bound the memory.

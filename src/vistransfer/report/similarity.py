@@ -9,9 +9,10 @@ from sklearn.metrics import roc_curve
 
 from vistransfer._typing import Array
 from vistransfer.data import Collection
-from vistransfer.encoders._registry import fingerprint_in_words
+from vistransfer.encoders.internal import fingerprint_in_words
 from vistransfer.exceptions import InputError
-from vistransfer.media.clip import Look, even_positions, open_clip
+from vistransfer.media.clip import Look, even_positions
+from vistransfer.media.opening import open_clip
 from vistransfer.report.page import Page
 from vistransfer.report.style import GREY, new_plot
 from vistransfer.solvers.threshold import calibration_bins

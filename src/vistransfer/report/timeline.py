@@ -5,7 +5,7 @@ from itertools import cycle
 from matplotlib.figure import Figure
 
 from vistransfer.report.style import COLOURS, GREY, new_plot
-from vistransfer.tasks._timeline import Timeline
+from vistransfer.tasks import Timeline
 
 _MOST_LANES = 30
 

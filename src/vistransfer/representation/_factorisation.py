@@ -10,7 +10,7 @@ from vistransfer._domains import Domains, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier import LogisticClassifier
-from vistransfer.classifier._base import ScoreClassifier, check_classes
+from vistransfer.classifier.internal import ScoreClassifier, check_classes
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.sparse import lasso_codes

@@ -2,9 +2,9 @@ from ._adaptation.blend import ScoreBlend as ScoreBlend
 from ._adaptation.guard import ClassifierGuard as ClassifierGuard
 from ._adaptation.preparation import FeaturePreparation as FeaturePreparation
 from ._adaptation.self_training import SelfTraining as SelfTraining
-from ._crossview_guard import CrossViewGuard as CrossViewGuard
+from ._crossview.guard import CrossViewGuard as CrossViewGuard
 from ._gain import Gain as Gain
-from ._similarity_guard import SimilarityGuard as SimilarityGuard
+from ._similarity.guard import SimilarityGuard as SimilarityGuard
 from ._table import Method as Method
 from ._table import get_method as get_method
 from ._table import list_methods as list_methods

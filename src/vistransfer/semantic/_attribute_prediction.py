@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.classifier import LogisticClassifier
-from vistransfer.classifier._base import ScoreClassifier, labelled_rows
+from vistransfer.classifier.internal import ScoreClassifier, labelled_rows
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._descriptions import attribute_matrices
 

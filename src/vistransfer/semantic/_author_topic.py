@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from vistransfer._domains import UNLABELLED
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
-from vistransfer.classifier._base import ScoreClassifier, check_labels
+from vistransfer.classifier.internal import ScoreClassifier, check_labels
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._descriptions import attribute_matrices
 

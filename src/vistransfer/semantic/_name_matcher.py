@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, validate_data
 from vistransfer._domains import UNLABELLED, canonical_order
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
-from vistransfer.classifier._base import ScoreClassifier, check_classes, check_labels
+from vistransfer.classifier.internal import ScoreClassifier, check_classes, check_labels
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import principal_axes, unit_rows
 

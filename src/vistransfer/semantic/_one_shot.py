@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from vistransfer._domains import check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.classifier._base import ScoreClassifier, check_classes
+from vistransfer.classifier.internal import ScoreClassifier, check_classes
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import principal_axes
 

@@ -1,4 +1,4 @@
-"""What a user saves: similarity models, adapted classifiers and libraries."""
+"""The jobs that a user runs and saves: similarities, adapted classifiers, words and timelines."""
 
 import lazy_loader
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from vistransfer._typing import StrPath
 from vistransfer.data import Collection, read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, embed, fit_vocabulary, get_encoder
-from vistransfer.encoders._base import Vocabulary
-from vistransfer.encoders._embed import check_fingerprint
-from vistransfer.encoders._registry import (
+from vistransfer.encoders.internal import (
+    Vocabulary,
+    check_fingerprint,
     default_encoder_name,
     fingerprint_in_words,
     restore_encoder,
@@ -115,3 +115,12 @@ class Encoding:
                 f"{collection.name}: vectors of width {width}, but {self.width} is needed"
             )
         return collection
+
+
+def located(source: Input, executor: Executor | None) -> Collection:
+    """The input's collection; for a cluster, whose workers start elsewhere, with absolute paths."""
+    collection = read_collection(source)
+    if executor is None or collection.items is None:
+        return collection
+    items = tuple(replace(item, path=item.path.absolute()) for item in collection.items)
+    return replace(collection, items=items)

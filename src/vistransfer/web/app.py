@@ -14,14 +14,13 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 
 from vistransfer._parallel import worker_count
-from vistransfer.data._library_answers import Answer
-from vistransfer.data._library_entries import Window
 from vistransfer.exceptions import InputError
+from vistransfer.library import Library
+from vistransfer.library.internal import Answer, Teacher, Window
 from vistransfer.media.item import Item
 from vistransfer.media.preview import preview, thumbnail
-from vistransfer.tasks import Library, SimilarityModel
-from vistransfer.tasks._teacher import Teacher
-from vistransfer.tasks._words import reads_words
+from vistransfer.tasks import SimilarityModel
+from vistransfer.tasks.internal import reads_words
 from vistransfer.web.guard import Guard
 
 PAGE_SIZE = 24

@@ -8,7 +8,8 @@ from contextlib import suppress
 import uvicorn
 
 from vistransfer.exceptions import InputError, VistransferWarning
-from vistransfer.tasks import Library, SimilarityModel
+from vistransfer.library import Library
+from vistransfer.tasks import SimilarityModel
 from vistransfer.web.app import create_app
 from vistransfer.web.guard import is_loopback
 

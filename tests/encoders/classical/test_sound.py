@@ -7,8 +7,8 @@ from vistransfer.data import Collection
 from vistransfer.encoders import embed, fit_vocabulary
 from vistransfer.encoders._classical.mfcc import RATE, cepstral_descriptors, mel_filters
 from vistransfer.exceptions import UnreadableMediaError, VistransferWarning
-from vistransfer.media.clip import open_clip
 from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 from vistransfer.media.sound import sound_blocks
 
 

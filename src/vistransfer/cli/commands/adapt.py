@@ -45,9 +45,9 @@ def adapt(
     """Learn a classifier for your data from labelled data or models from elsewhere."""
     with running(as_json) as output:
         from vistransfer.data import read_collection
-        from vistransfer.encoders._registry import default_encoder_name
+        from vistransfer.encoders.internal import default_encoder_name
         from vistransfer.tasks import AdaptedClassifier
-        from vistransfer.tasks._adapted_inputs import is_model_file
+        from vistransfer.tasks.internal import is_model_file
 
         if not is_model_file(out):  # a model may be updated in place
             given = [target, unlabeled, class_map, correspondences, *(sources or [])]

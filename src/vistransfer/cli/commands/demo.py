@@ -15,7 +15,7 @@ def demo(
 ) -> None:
     """Run the main job on drawn clips, with no download."""
     with running(as_json) as output:
-        from vistransfer.experiments._demo import run_demo
+        from vistransfer.experiments.internal import run_demo
 
         result = run_demo(out, seed=seed, jobs=jobs)
         report = out / "report.html"

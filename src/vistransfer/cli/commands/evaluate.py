@@ -34,10 +34,7 @@ def evaluate(
     """Measure a model, or a way of fitting one, against the baseline."""
     with running(as_json) as output:
         from vistransfer.tasks import evaluate_similarity
-        from vistransfer.tasks._encoding import Encoding
-        from vistransfer.tasks._model_file import read_model
-        from vistransfer.tasks._similarity import KIND
-        from vistransfer.tasks._similarity_fitting import read_target
+        from vistransfer.tasks.internal import KIND, Encoding, read_model, read_target
 
         options.refuse_overwriting(report, given, clips, model)
         fitting: dict[str, Any] = {

@@ -30,7 +30,7 @@ def fit(
     """Learn a similarity from labelled pairs or clips."""
     with running(as_json) as output:
         from vistransfer.tasks import SimilarityModel
-        from vistransfer.tasks._similarity_fitting import read_target
+        from vistransfer.tasks.internal import read_target
 
         options.refuse_overwriting(out, given, clips, unlabeled, attributes, *(sources or ()))
         target = read_target(given, clips)

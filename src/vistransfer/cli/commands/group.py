@@ -26,8 +26,8 @@ def group(
 ) -> None:
     """Cluster a library into actions, and list its near-duplicates."""
     with running(as_json) as output:
-        from vistransfer.data._tables import write_table
-        from vistransfer.tasks import Library
+        from vistransfer.data.internal import write_table
+        from vistransfer.library import Library
 
         options.refuse_overwriting(out, model)
         library = Library(folder)

@@ -30,14 +30,13 @@ def index(
 ) -> None:
     """Build a searchable library, or bring one up to date. A window is 4 seconds by default."""
     with running(as_json) as output:
-        from vistransfer._cluster import connect, jobs_for, located
+        from vistransfer._cluster import connect, jobs_for
         from vistransfer.data import read_collection
         from vistransfer.encoders import fit_vocabulary
-        from vistransfer.encoders._pretrained.device import check_runs_on, for_device
-        from vistransfer.encoders._registry import default_encoder_name
+        from vistransfer.encoders.internal import check_runs_on, default_encoder_name, for_device
+        from vistransfer.library import Library
         from vistransfer.media.item import parse_region
-        from vistransfer.tasks import Library
-        from vistransfer.tasks._encoding import Encoding
+        from vistransfer.tasks.internal import Encoding, located
 
         collection = read_collection(source_of_items)
         parsed = options.parse_settings(settings)

@@ -24,7 +24,7 @@ def score(
     """The probability of "same" for many pairs."""
     with running(as_json) as output:
         from vistransfer.data import read_pairs
-        from vistransfer.data._tables import write_table
+        from vistransfer.data.internal import write_table
 
         options.refuse_overwriting(out, table, clips, model)
         pairs = read_pairs(table, clips, labels=False)

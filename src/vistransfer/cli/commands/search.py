@@ -25,9 +25,9 @@ def search(
 ) -> None:
     """Find the moments that are like an example, or match some words."""
     with running(as_json) as output:
-        from vistransfer.data._tables import write_table
+        from vistransfer.data.internal import write_table
+        from vistransfer.library import Library
         from vistransfer.media.item import parse_region
-        from vistransfer.tasks import Library
 
         options.refuse_overwriting(out, like, model)
         hits = Library(folder).search(

@@ -23,7 +23,8 @@ def serve(
     """Open a page to search a library and to teach it."""
     with running(as_json) as output:
         from vistransfer._extras import import_extra
-        from vistransfer.tasks import Library, SimilarityModel
+        from vistransfer.library import Library
+        from vistransfer.tasks import SimilarityModel
 
         library = Library(folder)
         if export:

@@ -29,7 +29,7 @@ def shift(
     """Say whether and how far domains differ, and rank candidate sources."""
     with running(as_json) as output:
         from vistransfer.data import read_collection
-        from vistransfer.encoders._registry import default_encoder_name
+        from vistransfer.encoders.internal import default_encoder_name
         from vistransfer.tasks import measure_shift
 
         if out and out.suffix.lower() != ".png":

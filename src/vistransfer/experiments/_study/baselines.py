@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.data import Collection, _aslan
+from vistransfer.data import Collection
+from vistransfer.data.internal import descriptor_name, read_descriptors, view_beside
 from vistransfer.encoders import Encoder, embed, fit_vocabulary
-from vistransfer.encoders._classical.local import LocalEncoder
+from vistransfer.encoders.internal import LocalEncoder
 from vistransfer.experiments._runner import Runner
 from vistransfer.experiments._study.target import Target, split_rows
 from vistransfer.experiments._study.trials import Settings, measure
-from vistransfer.metric._aslan import MEASURES, similarities, weigh_measures
+from vistransfer.metric.internal import MEASURES, similarities, weigh_measures
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.threshold import svm_threshold
 
@@ -55,12 +56,12 @@ def measure_published(files: Iterable[Path], runner: Runner) -> Measured:
     """From ASLAN's descriptor files, which hold each fold's histograms."""
     descriptors = {}
     for path in files:
-        view = _aslan.view_beside(path)
+        view = view_beside(path)
         folds = np.asarray(view.folds)
         tested = list(dict.fromkeys(folds.tolist()))
         index = np.unique(view.names, return_inverse=True)[1].reshape(-1, 2)
-        by_fold = _aslan.read_descriptors(path, view, tested)
-        descriptors[_aslan.descriptor_name(path)] = _measure(index, by_fold, runner)
+        by_fold = read_descriptors(path, view, tested)
+        descriptors[descriptor_name(path)] = _measure(index, by_fold, runner)
     return Measured(descriptors, view.same, split_rows(folds, tested))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from vistransfer._typing import StrPath
 from vistransfer._validation import check_choice, check_number
-from vistransfer.data import AttributeTable, Collection, _aslan, read_attributes, read_collection
-from vistransfer.data._inputs import Input
+from vistransfer.data import AttributeTable, Collection, read_attributes, read_collection
+from vistransfer.data.internal import VIEW2_FILE, Input, find_files, is_descriptor_file
 from vistransfer.encoders import Encoder
 from vistransfer.exceptions import InputError
 from vistransfer.experiments._findings import Findings
@@ -22,7 +22,7 @@ from vistransfer.experiments._study.source import (
 )
 from vistransfer.experiments._study.target import Pairs, Target, aslan_view, read_target
 from vistransfer.experiments._study.trials import Settings, Trials
-from vistransfer.tasks._encoding import Encoding
+from vistransfer.tasks.internal import Encoding
 
 _ONE_SOURCE = {
     "whitening": tables.whitening,
@@ -122,7 +122,7 @@ def transfer_metric_study(
             claims["source-complexity"] = curves.source_complexity(findings, trials, other)
 
     if "full-scale" in studies:
-        if main and (trials is None or aslan_view(target, _aslan.VIEW2_FILE)):
+        if main and (trials is None or aslan_view(target, VIEW2_FILE)):
             trials, encoding = prepare("full-scale source", read(True), main)
         if published := _published_descriptors(target):
             measured = baselines.measure_published(published, settings.runner)
@@ -169,7 +169,7 @@ def _check(
 def _published_descriptors(target: Pairs | Input) -> list[Path]:
     if not isinstance(target, str | Path):
         return []
-    if _aslan.is_descriptor_file(path := Path(target)):
+    if is_descriptor_file(path := Path(target)):
         return [path]
-    folder = path.parent if path.name.lower() == _aslan.VIEW2_FILE else path
-    return _aslan.find_files(folder, _aslan.is_descriptor_file) if folder.is_dir() else []
+    folder = path.parent if path.name.lower() == VIEW2_FILE else path
+    return find_files(folder, is_descriptor_file) if folder.is_dir() else []

@@ -8,9 +8,9 @@ import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.data import AttributeTable, Collection
-from vistransfer.data._names import class_key, unify_spellings
+from vistransfer.data.internal import class_key, unify_spellings
 from vistransfer.exceptions import InputError, VistransferWarning
-from vistransfer.selection._recipe import SourceData
+from vistransfer.selection.internal import SourceData
 
 
 def check_excluded(exclude: Iterable[str], sources: Iterable[Collection]) -> None:

@@ -7,11 +7,17 @@ from typing import Self
 import numpy as np
 
 from vistransfer._typing import Array, StrPath
-from vistransfer.data import Collection, PairList, _aslan, read_collection, read_pairs
-from vistransfer.data._inputs import Input
-from vistransfer.data._pairs import is_pair_table
+from vistransfer.data import Collection, PairList, read_collection, read_pairs
+from vistransfer.data.internal import (
+    TEST_FILE,
+    TRAIN_FILE,
+    VIEW2_FILE,
+    Input,
+    find_named,
+    is_pair_table,
+)
 from vistransfer.exceptions import InputError
-from vistransfer.selection._pair_sampling import class_folds, draw_pairs
+from vistransfer.selection.internal import class_folds, draw_pairs
 
 _PAIRS_IN_A_FOLD, _MOST_FOLDS = 600, 10
 
@@ -54,17 +60,14 @@ def split_rows(folds: Array, tested: list[str]) -> list[tuple[Array, Array]]:
 def aslan_view(target: Pairs | Input, name: str) -> Path | None:
     """That file of ASLAN, if the target is a folder that holds it."""
     is_folder = isinstance(target, str | Path) and Path(target).is_dir()
-    return _aslan.find_named(Path(str(target)), name) if is_folder else None
+    return find_named(Path(str(target)), name) if is_folder else None
 
 
 def read_target(
     target: Pairs | Input, clips: Input | None, test: Pairs | None, seed: int, *, full_scale: bool
 ) -> Target:
     """ASLAN's folder gives view 2 at full scale, and otherwise view 1, where it has both."""
-    train, held, view2 = (
-        aslan_view(target, name)
-        for name in (_aslan.TRAIN_FILE, _aslan.TEST_FILE, _aslan.VIEW2_FILE)
-    )
+    train, held, view2 = (aslan_view(target, name) for name in (TRAIN_FILE, TEST_FILE, VIEW2_FILE))
     if view2 and (full_scale or not (train and held)):
         target, clips = view2, clips or target
     elif train and held:

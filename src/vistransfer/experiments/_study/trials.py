@@ -16,10 +16,9 @@ from vistransfer.experiments._curves import nested_subsets
 from vistransfer.experiments._runner import Runner
 from vistransfer.experiments._study.target import Target
 from vistransfer.metric import InstanceTransfer
-from vistransfer.metric._base import MahalanobisMetric
-from vistransfer.metric._pipeline import map_pairs
-from vistransfer.selection._recipe import Recipe, SourceData
-from vistransfer.selection._table import get_method
+from vistransfer.metric.internal import MahalanobisMetric, map_pairs
+from vistransfer.selection import get_method
+from vistransfer.selection.internal import Recipe, SourceData
 
 SEMANTIC_SPACES = ("hierarchy", "attribute", "category")
 METRICS = ("itml", "ldml", "kissme", "inverse-covariance", "euclidean", "product-svm")

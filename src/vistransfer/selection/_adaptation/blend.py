@@ -10,8 +10,13 @@ from scipy.special import log_softmax
 from sklearn.utils.validation import validate_data
 
 from vistransfer._typing import Array
-from vistransfer.classifier._base import ScoreClassifier, check_classes
-from vistransfer.classifier._sources import SourceModelMixin, own_scores, same_classes
+from vistransfer.classifier.internal import (
+    ScoreClassifier,
+    SourceModelMixin,
+    check_classes,
+    own_scores,
+    same_classes,
+)
 from vistransfer.exceptions import InputError
 
 # In units of log-likelihood: a weight strays about 0.2 from its prior before any row has spoken.

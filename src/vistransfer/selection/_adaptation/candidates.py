@@ -7,7 +7,7 @@ import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.classifier import SVM, LogisticClassifier
-from vistransfer.classifier._sources import same_classes
+from vistransfer.classifier.internal import same_classes
 from vistransfer.selection._adaptation.blend import ScoreBlend, class_scores
 from vistransfer.selection._adaptation.building import baselines, normalised, target_only
 from vistransfer.selection._adaptation.evidence import Evidence, Learner, class_codes

@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vistransfer._typing import Array
 from vistransfer.classifier import SVM
-from vistransfer.classifier._base import ScoreClassifier
-from vistransfer.classifier._sources import SourceModelMixin
+from vistransfer.classifier.internal import ScoreClassifier, SourceModelMixin
 from vistransfer.exceptions import InputError
 from vistransfer.selection._adaptation import building
 from vistransfer.selection._adaptation.assembling import RawEvidence

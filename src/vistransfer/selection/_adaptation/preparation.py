@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from vistransfer._domains import UNLABELLED, Domains, canonical_order, check_domains, encode_labels
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
-from vistransfer.classifier._sources import same_classes
+from vistransfer.classifier.internal import same_classes
 from vistransfer.exceptions import InputError
 from vistransfer.selection._adaptation.class_mix import estimate_class_mix, mix_from_labels
 from vistransfer.selection._adaptation.smoothing import Ridge, across_classes, some_rows

@@ -1,0 +1,12 @@
+from ._base import MARGIN_SHARPNESS as MARGIN_SHARPNESS
+from ._base import ScoreClassifier as ScoreClassifier
+from ._base import centre_and_spread as centre_and_spread
+from ._base import check_classes as check_classes
+from ._base import check_labels as check_labels
+from ._base import labelled_rows as labelled_rows
+from ._base import one_against_rest as one_against_rest
+from ._sources import SourceModelMixin as SourceModelMixin
+from ._sources import all_classes as all_classes
+from ._sources import own_scores as own_scores
+from ._sources import same_classes as same_classes
+from ._sources import shares as shares

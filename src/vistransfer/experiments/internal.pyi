@@ -1,0 +1,1 @@
+from ._demo import run_demo as run_demo

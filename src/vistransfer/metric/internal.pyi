@@ -1,0 +1,10 @@
+from ._aslan import MEASURES as MEASURES
+from ._aslan import similarities as similarities
+from ._aslan import weigh_measures as weigh_measures
+from ._base import MahalanobisMetric as MahalanobisMetric
+from ._base import PairClassifier as PairClassifier
+from ._base import check_pairs as check_pairs
+from ._base import check_same as check_same
+from ._base import distinct_points as distinct_points
+from ._pipeline import map_pairs as map_pairs
+from ._pipeline import map_rows as map_rows

@@ -1,0 +1,208 @@
+"""The guard between cameras: one entry point for every cross-view method."""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from typing import Any, Self
+
+import numpy as np
+
+from vistransfer._typing import Array
+from vistransfer.classifier import Pooled, SourceOnly, TargetOnly
+from vistransfer.classifier.internal import shares
+from vistransfer.crossview import CrossViewClassifier, ScoreFusion
+from vistransfer.crossview.internal import ViewFusion, Views, fit_scaling, stack_scores
+from vistransfer.exceptions import InputError
+from vistransfer.selection._crossview.blend import Gate, apply_gate
+from vistransfer.selection._crossview.folds import KnownRows
+from vistransfer.selection._crossview.trial import Trial, familiarity
+from vistransfer.selection._gain import paired_gain
+from vistransfer.selection._table import get_method
+from vistransfer.solvers.kernels import sample_rows
+
+_BASELINES = ("cca", "cca-logistic", "target-only", "source-only")
+_MIN_ROWS = 10
+_FAMILIAR_ROWS = 5000
+
+
+class CrossViewGuard(ViewFusion):
+    """A classifier of a target view from labelled source views, by a validated choice or by name.
+
+    "auto" tries the three forms of CCA from each source view, a classifier of the target alone,
+    and, where the widths agree, the source's own classifier and the pooled one. It validates them
+    on held-out target rows; a row without a label takes that of its partner in the source view.
+    They are blended with the weights of least log loss, which drops the useless ones. The best
+    baseline is used alone if it beats that blend by more than one standard error.
+
+    If some of the source's classes are in no correspondence, validation holds out whole classes
+    too, and learns from them how far to raise the scores of such classes, so that they are
+    predicted as often as they occur in the source. Accuracy then counts both kinds equally.
+
+    Parameters
+    ----------
+    method : str, default="auto"
+        Or the name of any method of the family "crossview", which is not validated.
+    options : dict, default=None
+        Options of a named method.
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    method_ : str
+        What was chosen. The parts of a blend are joined by " + ", heaviest first.
+    baseline_ : str or None
+        The best of "cca", "cca-logistic", "target-only" and "source-only" in validation.
+    gain_ : (float, float, float) or None
+        The validated gain over the baseline and its 95% interval; None without validation.
+    scores_ : dict of str to float
+        Each candidate's validated accuracy. A name ending in "raised" favours the unpaired classes.
+    source_weights_ : dict of str to float
+        Each source view's share of what was drawn from the sources.
+    notes_ : list of str
+        What the user should know of the choice.
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        options: Mapping[str, Any] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.method = method
+        self.options = options
+        self.random_state = random_state
+
+    def _fit(self, views: Mapping[str, Views]) -> Self:
+        self.n_features_in_ = next(iter(views.values())).target.shape[1]
+        self.baseline_: str | None = None
+        self.gain_: tuple[float, ...] | None = None
+        self.gate_: Gate | None = None
+        self.scores_: dict[str, float] = {}
+        self.notes_: list[str] = []
+        if self.method != "auto":
+            self._fit_named(self.method, views, self.options or {})
+        elif self.options:
+            raise InputError(f"auto has no option {next(iter(self.options))!r}; name a method")
+        else:
+            self._choose(views)
+        return self
+
+    def _fit_named(self, name: str, views: Mapping[str, Views], options: Mapping[str, Any]) -> None:
+        method = get_method(name)
+        if method.family != "crossview":
+            raise InputError(f"{method.name} is not a method for another camera's view")
+        for source, each in views.items():
+            if "equal widths" in method.needs and each.source.shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"{method.name} needs one feature space, but {source} has "
+                    f"{each.source.shape[1]} features and the target {self.n_features_in_}"
+                )
+        seed = {"random_state": self.random_state} if "random_state" in method.option_names else {}
+        model = method.build(**{**seed, **options})
+        if not isinstance(model, ViewFusion):
+            model = ScoreFusion(model, random_state=self.random_state)
+        self.models_, self.weights_ = [model._fit(views)], np.ones(1)
+        self.method_, self.classes_ = method.name, model.classes_
+        self.source_weights_ = dict(zip(views, model.source_weights_.tolist(), strict=True))
+
+    def _choose(self, views: Mapping[str, Views]) -> None:
+        known = KnownRows.of(views)
+        if not len(known.X):
+            raise InputError(
+                "to choose between cameras, give correspondences or label some target rows"
+            )
+        candidates, counts = self._candidates(views, known), np.bincount(known.codes)
+        repeated = (counts > 1).sum() >= max((counts > 0).sum() / 2, 2)
+        if not (candidates and repeated and len(known.X) >= _MIN_ROWS):
+            self._fit_named("cca", views, {})
+            self.notes_ = ["Too few correspondences and target labels to validate a choice."]
+            return
+        scaling = fit_scaling(known.X, "centred")
+        trial = Trial.run(candidates, views, known, scaling, self.random_state)
+        names, origins = np.array(list(candidates)).T
+        members = self._judge(trial, names)
+        weights, gate = trial.fit(members)
+        used = np.flatnonzero(members)[weights > 0]
+        self.classes_, self.weights_ = known.classes, weights[weights > 0]
+        self.models_ = [candidates[names[i], origins[i]]._fit(views[origins[i]]) for i in used]
+        self._describe(names[used], origins[used], list(views))
+        if gate:
+            familiar = sample_rows(known.X, _FAMILIAR_ROWS, self.random_state)
+            self.gate_ = gate | {"unseen": known.unseen, "known": familiar, "scaling": scaling}
+        self._explain(known)
+
+    def _candidates(
+        self, views: Mapping[str, Views], known: KnownRows
+    ) -> dict[tuple[str, str], CrossViewClassifier]:
+        candidates = {}
+        for source, each in views.items():
+            transfers: dict[str, Any] = {}
+            if len(each.all_pairs(0)[2]) >= _MIN_ROWS:
+                transfers = {name: get_method(name).build() for name in ("cca", "kernel-cca")}
+                transfers["cca-logistic"] = None
+            else:
+                self.notes_.append(f"{source} has too few rows paired with the target's for CCA.")
+            n_known = len(each.paired_target) + len(each.labelled_target[0])
+            if n_known >= _MIN_ROWS and not known.unseen.any():
+                transfers["target-only"] = TargetOnly()
+            if each.source.shape[1] == self.n_features_in_:
+                transfers |= {"source-only": SourceOnly(), "pooled": Pooled()}
+            for name, transfer in transfers.items():
+                candidates[name, source] = CrossViewClassifier(
+                    transfer,
+                    classifier="logistic" if name == "cca-logistic" else "nearest",
+                    random_state=self.random_state,
+                )
+        return candidates
+
+    def _judge(self, trial: Trial, names: Array) -> Array:
+        """Mark the candidates to use: all of them, or the baseline's alone."""
+        right = {name: trial.is_right(names == name) for name in dict.fromkeys(names.tolist())}
+        self.scores_ = {
+            name: float(np.average(hits, weights=trial.importance)) for name, hits in right.items()
+        }
+        baselines = [name for name in _BASELINES if name in right]
+        self.baseline_ = max(baselines, key=self.scores_.__getitem__)
+        members, everything = names == self.baseline_, np.ones(len(names), dtype=bool)
+        chosen, blended = trial.is_right_blended(members), trial.is_right_blended(everything)
+        raised = ", raised" if trial.unseen.any() else ""
+        for name, hits in ((self.baseline_ + raised, chosen), ("blend" + raised, blended)):
+            self.scores_.setdefault(name, float(np.average(hits, weights=trial.importance)))
+        step = paired_gain(blended - chosen, trial.row, trial.importance)
+        if step.mean >= -(step.high - step.low) / 4:
+            members, chosen = everything, blended
+        clusters = trial.codes if trial.unseen.any() else trial.row
+        gain = paired_gain(chosen - right[self.baseline_], clusters, trial.importance)
+        self.gain_ = astuple(gain)
+        return members
+
+    def _describe(self, names: Array, origins: Array, sources: list[str]) -> None:
+        totals = {name: self.weights_[names == name].sum() for name in names.tolist()}
+        self.method_ = " + ".join(sorted(totals, key=lambda name: -totals[name]))
+        drawn = self.weights_ * (names != "target-only")
+        by_source = shares(np.array([drawn[origins == source].sum() for source in sources]))
+        self.source_weights_ = dict(zip(sources, by_source.tolist(), strict=True))
+
+    def _explain(self, known: KnownRows) -> None:
+        if known.n_carried:
+            self.notes_.append(
+                f"Validated on {known.n_carried} target rows that took the class of their partner "
+                "in the source view, so the estimate is no better than those classes."
+            )
+        if known.unseen.any():
+            listed = ", ".join(map(str, known.classes[known.unseen]))
+            remedy = (
+                "Their scores are raised until they are predicted as often as the source has "
+                "them, and validation counted held-out classes and the others equally."
+                if self.gate_
+                else "Too few other classes remain to validate that, and they may be missed."
+            )
+            self.notes_.append(f"Few or no paired or labelled target rows show: {listed}. {remedy}")
+
+    def _scores(self, X: Array) -> Array:
+        scores = np.tensordot(self.weights_, stack_scores(self.models_, X, self.classes_), axes=1)
+        if not (gate := self.gate_):
+            return scores
+        familiar = familiarity(X, gate["known"], gate["scaling"])
+        return apply_gate(gate, scores, gate["unseen"], familiar)

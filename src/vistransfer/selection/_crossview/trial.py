@@ -1,0 +1,106 @@
+"""The guard's trial of its cross-view candidates, on held-out target rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
+from vistransfer._typing import Array
+from vistransfer.crossview import CrossViewClassifier
+from vistransfer.crossview.internal import Scaling, Views, apply_scaling, closeness, stack_scores
+from vistransfer.selection._crossview.blend import Gate, apply_gate, blend_weights, fit_gate
+from vistransfer.selection._crossview.folds import KnownRows, without
+from vistransfer.solvers.linalg import unit_rows
+
+
+def familiarity(X: Array, known: Array, scaling: Scaling) -> Array:
+    """How like the `known` target rows each row is: its mean cosine to the nearest three."""
+    rows, others = (unit_rows(apply_scaling(scaling, part)) for part in (X, known))
+    return closeness(rows, others, 3)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Out-of-fold results, one entry for each held-out row of each fold.
+
+    `scores` has shape (candidates, entries, classes), over the classes that the known rows show;
+    `unseen` (entries, classes) marks those that the entry's fold held out whole.
+    """
+
+    scores: Array
+    codes: Array
+    row: Array
+    fold: Array
+    unseen: Array
+    familiarity: Array
+    unseen_share: float
+
+    @classmethod
+    def run(
+        cls,
+        candidates: Mapping[tuple[str, str], CrossViewClassifier],
+        sources: Mapping[str, Views],
+        known: KnownRows,
+        scaling: Scaling,
+        seed: int,
+    ) -> Self:
+        """`candidates` is keyed by a method's name and a source's."""
+        folds, shown = known.folds(seed), ~known.unseen
+        scores, familiar = [], []
+        for fold in folds:
+            held, tested = known.X[fold.held], known.X[fold.tested]
+            rest = {name: without(views, held, tested) for name, views in sources.items()}
+            models = [clone(model)._fit(rest[name]) for (_, name), model in candidates.items()]
+            scores.append(stack_scores(models, tested, known.classes[shown]))
+            familiar.append(familiarity(tested, known.X[~fold.held], scaling))
+        row = np.concatenate([np.flatnonzero(fold.tested) for fold in folds])
+        index = np.repeat(np.arange(len(folds)), [fold.tested.sum() for fold in folds])
+        return cls(
+            np.concatenate(scores, axis=1),
+            (np.cumsum(shown) - 1)[known.codes[row]],
+            row,
+            index,
+            np.array([fold.unseen[shown] for fold in folds])[index],
+            np.concatenate(familiar),
+            float(known.expected[known.unseen].sum()),
+        )
+
+    @property
+    def is_unseen(self) -> Array:
+        return self.unseen[np.arange(len(self.codes)), self.codes]
+
+    @property
+    def importance(self) -> Array:
+        """Rows of held-out classes and rows of the others count half each."""
+        kind = self.is_unseen.astype(int)
+        return 1 / np.bincount(kind)[kind]
+
+    def is_right(self, members: Array) -> Array:
+        """Which entries the plain sum of the candidates marked in `members` gets right."""
+        return 1.0 * (self.scores[members].sum(axis=0).argmax(axis=1) == self.codes)
+
+    def fit(
+        self, members: Array, entries: Array | slice = slice(None)
+    ) -> tuple[Array, Gate | None]:
+        """The weights of the candidates marked in `members`, and a gate if one can be fitted."""
+        scores, is_unseen = self.scores[members][:, entries], self.is_unseen[entries]
+        weights = blend_weights(scores, self.codes[entries], self.importance[entries])
+        if is_unseen.all() or not is_unseen.any():
+            return weights, None
+        blended, unseen = np.tensordot(weights, scores, axes=1), self.unseen[entries]
+        familiar = self.familiarity[entries]
+        return weights, fit_gate(blended, unseen, familiar, is_unseen, self.unseen_share)
+
+    def is_right_blended(self, members: Array) -> Array:
+        """Which entries `fit` gets right, when it has seen neither their fold nor their row."""
+        right = np.empty(len(self.codes))
+        for fold in np.unique(self.fold):
+            held = self.fold == fold
+            weights, gate = self.fit(members, ~np.isin(self.row, self.row[held]))
+            scores = np.tensordot(weights, self.scores[members][:, held], axes=1)
+            if gate:
+                scores = apply_gate(gate, scores, self.unseen[held], self.familiarity[held])
+            right[held] = scores.argmax(axis=1) == self.codes[held]
+        return right

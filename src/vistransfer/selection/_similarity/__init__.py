@@ -1,0 +1,1 @@
+"""The guard for similarities, which holds out classes."""

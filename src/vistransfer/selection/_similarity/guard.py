@@ -1,0 +1,139 @@
+"""The guard for similarity: it measures candidates on held-out classes, and then chooses."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import astuple
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from vistransfer._domains import canonical_order
+from vistransfer._typing import Array
+from vistransfer.metric import Cosine, PoolCosine
+from vistransfer.metric.internal import PairClassifier, check_pairs, check_same
+from vistransfer.selection._similarity.recipe import SourceData
+from vistransfer.selection._similarity.search import Search
+from vistransfer.selection._similarity.validation import PairValidation
+
+
+class SimilarityGuard(PairClassifier):
+    """Chooses a similarity by its accuracy on classes held out from fitting: ``--method auto``.
+
+    It starts from plain cosine, and moves to centred or whitened cosine, a semantic space, a blend
+    or smoothing over unlabelled points only for a gain that stands above the noise. The threshold
+    and probabilities come from the held-out scores.
+
+    Parameters
+    ----------
+    n_jobs : int, default=1
+        None uses every core.
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    estimator_ : pair estimator
+    method_ : str
+    accuracies_ : dict of str to float
+        Each candidate's held-out accuracy. The baseline is "cosine".
+    gain_ : (mean, low, high) or None
+        The chosen candidate's accuracy minus the baseline's, with a 95% interval.
+    notes_ : list of str
+        What the user should know about that estimate.
+    """
+
+    def __init__(self, *, n_jobs: int | None = 1, random_state: int = 0) -> None:
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        pairs: ArrayLike,
+        y: ArrayLike,
+        *,
+        labels: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        unlabeled: ArrayLike | None = None,
+    ) -> Self:
+        """Validate the candidates, and fit the chosen one on all the pairs.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+        y : array-like of shape (n_pairs,)
+            Whether each pair is "same", as 0/1, -1/+1 or bool.
+        labels, groups : array-like of shape (n_pairs, 2), default=None
+            Each point's class and group. Without classes, chains of "same" pairs stand for them.
+        unlabeled : array-like of shape (n_rows, n_features), default=None
+        """
+        pool = None if unlabeled is None else np.asarray(unlabeled)
+        return self._fit_with(pairs, y, labels, groups, SourceData(unlabelled=pool), {})
+
+    def _fit_with(
+        self,
+        pairs: ArrayLike,
+        y: ArrayLike,
+        labels: ArrayLike | None,
+        groups: ArrayLike | None,
+        source: SourceData,
+        parts: Mapping[str, tuple[int, int]],
+    ) -> Self:
+        """`parts` has the columns of each encoder in a combination."""
+        checked = check_pairs(pairs)
+        self.classes_, same = check_same(y, len(checked))
+        self.n_features_in_ = checked.shape[2]
+        order = canonical_order(checked.sum(axis=1))
+        checked, same = checked[order], same[order]
+        labels, groups = (
+            None if c is None else np.asarray(c, object)[order] for c in (labels, groups)
+        )
+        validation = PairValidation(checked, same, labels, groups, self.random_state)
+        search = Search(validation, self.n_features_in_, self.n_jobs)
+
+        self.gain_: tuple[float, ...] | None = None
+        if validation.splits:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)  # validation is the judge
+                chosen = search.run(source, parts)
+            self.method_, self.estimator_ = chosen.name, clone(chosen.estimator).fit(checked, same)
+            if isinstance(self.estimator_, PoolCosine):
+                self.estimator_._calibrate(search.pool_evidence, validation.same)
+                self.estimator_.pool = None  # the fitted pool is what the model file needs
+            self.slope_, self.threshold_ = chosen.sigmoid
+            self.gain_ = astuple(validation.gain(chosen.log_odds, search.trials[0].log_odds))
+        else:
+            self.method_, self.estimator_ = "cosine", Cosine().fit(checked, same)
+            self.slope_, self.threshold_ = self.estimator_.slope_, self.estimator_.threshold_
+        self.accuracies_ = {
+            trial.name: validation.accuracy(trial.log_odds) for trial in search.trials
+        }
+        self.notes_ = self._notes(validation)
+        return self
+
+    def _notes(self, validation: PairValidation) -> list[str]:
+        if not self.gain_:
+            return ["There are too few pairs to hold any out, so this is plain cosine, untested."]
+        notes = validation.caveats
+        if not validation.holds_out_classes:
+            notes.append("The method is therefore a fixed, safe choice.")
+        elif self.method_ == "cosine":
+            notes.append("Nothing beat plain cosine by more than the noise.")
+        elif self.gain_[1] <= 0:
+            notes.append(
+                "The interval includes zero: these classes cannot show a gain for certain."
+            )
+        if isinstance(self.estimator_, PoolCosine) and not self.estimator_.is_new_.any():
+            notes.append(
+                "Too few of the unlabelled clips are new, so pairs are scored without them; the "
+                "gain is what more of them would bring."
+            )
+        elif isinstance(self.estimator_, PoolCosine):
+            notes.append(
+                "The gain holds for actions among the unlabelled clips; expect less for others."
+            )
+        return notes
+
+    def _pair_score(self, pairs: Array) -> Array:
+        return self.estimator_.pair_score(pairs)

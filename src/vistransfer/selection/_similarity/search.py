@@ -1,0 +1,190 @@
+"""What the similarity guard tries, and in which order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+
+from vistransfer._typing import Array
+from vistransfer.exceptions import InputError
+from vistransfer.metric import Cosine, CosineBlend, PairPipeline, PoolCosine
+from vistransfer.selection._similarity.recipe import Recipe, SourceData
+from vistransfer.selection._similarity.validation import PairValidation
+from vistransfer.solvers.linalg import principal_axes
+from vistransfer.solvers.threshold import fit_sigmoid
+
+SHRINKAGE = 0.85
+# How many standard errors a challenger must win by. A source has the higher bar: there are more
+# such candidates to be lucky, and they fail harder.
+_OWN_MARGIN, _SOURCE_MARGIN = 1.0, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """An unfitted pair estimator, and the columns that it sees."""
+
+    name: str
+    estimator: Any
+    columns: tuple[int, int]
+
+    def fit(self, pairs: Array, same: Array) -> Any:
+        return blend({self: 1.0}).fit(pairs, same)
+
+    def within(self, name: str, space: Any) -> "Member":
+        """The same estimator behind a fitted transformer."""
+        pipeline = PairPipeline(spaces=[space], metric=self.estimator)
+        return Member(f"{name}+{self.name}", pipeline, self.columns)
+
+
+def blend(weights: Mapping[Member, float]) -> Any:
+    return CosineBlend(
+        members=[member.estimator for member in weights],
+        weights=list(weights.values()),
+        columns=[member.columns for member in weights],
+    )
+
+
+class Trial(NamedTuple):
+    name: str
+    estimator: Any
+    scores: Array
+    sigmoid: tuple[float, float]
+    members: Mapping[Member, float]
+
+    @property
+    def log_odds(self) -> Array:
+        return self.sigmoid[0] * (self.scores - self.sigmoid[1])
+
+
+class Search:
+    """Candidates tried in order of simplicity, each against the best so far."""
+
+    def __init__(self, validation: PairValidation, n_features: int, jobs: int | None) -> None:
+        self.validation, self.columns, self.jobs = validation, (0, n_features), jobs
+        self.trials: list[Trial] = []
+        self._scores: dict[Member, Array] = {}
+        # How much of the training mean to subtract: 2/3 with three classes, 97% with ten.
+        self._centring = max(0.0, 1 - 3 / validation.n_classes**2)
+        self._whitened = self._cosine("whitened-cosine", self._centring, SHRINKAGE)
+
+    def run(self, source: SourceData, parts: Mapping[str, tuple[int, int]]) -> Trial:
+        best, pool = self._try({self._cosine("cosine", 0, 1): 1.0}), source.unlabelled
+        if not self.validation.holds_out_classes:
+            safe = self._try({self._whitened: 1.0})
+            return safe if pool is None else self._try_pool(safe, pool)
+
+        *others, usual = self._own_trials(source.text_space)
+        best = self._challenge(self._challenge(best, [usual], _OWN_MARGIN), others, _OWN_MARGIN)
+        best = self._challenge(best, self._part_trials(parts), _OWN_MARGIN)
+
+        names = ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
+        recipes = [] if source.X is None else [Recipe(name, True, "ldml") for name in names]
+        fixed = [] if source.in_target else recipes
+        spaces = {r.space: r.fit_spaces(source, self.validation.points) for r in fixed}
+        best = self._challenge(best, self._space_trials(best, spaces), _SOURCE_MARGIN)
+        if pool is not None:
+            best = self._challenge(best, [self._try_pool(best, pool)], _OWN_MARGIN)
+        published = [self._try_recipe(r, source, spaces.get(r.space)) for r in recipes]
+        return self._challenge(best, list(filter(None, published)), _SOURCE_MARGIN)
+
+    def _cosine(self, name: str, center: float, shrinkage: float) -> Member:
+        return Member(name, Cosine(center=center, shrinkage=shrinkage), self.columns)
+
+    def _own_trials(self, text_space: Any) -> list[Trial]:
+        """The candidates that need no labelled source.
+
+        The last usually wins. It goes first, since the luckiest of several near ties does worse.
+        """
+        centred = self._cosine("centred-cosine", self._centring, 1)
+        # With few classes their mean is far from that of new ones, and half of it errs less.
+        half = self._cosine("half-centred-whitened-cosine", 0.5, SHRINKAGE)
+        mixes = [{member: 1.0} for member in (centred, half, self._whitened)]
+        if text_space is not None:
+            in_words = [member.within("text", text_space) for member in (self._whitened, centred)]
+            mixes += [{member: 1.0} for member in in_words]
+            mixes += [{self._whitened: 1.0, member: 1.0} for member in in_words]
+        return list(map(self._try, mixes))
+
+    def _part_trials(self, parts: Mapping[str, tuple[int, int]]) -> list[Trial]:
+        """Each encoder of a combination alone, all alike, and each with most of the weight."""
+        whitened = self._whitened
+        alone = [
+            Member(f"{name}:{whitened.name}", whitened.estimator, s) for name, s in parts.items()
+        ]
+        alike = dict.fromkeys(alone, 1.0)
+        mixes = [{member: 1.0} for member in alone] + [alike | {member: 3.0} for member in alone]
+        return list(map(self._try, [*mixes, alike])) if parts else []
+
+    def _space_trials(self, best: Trial, spaces: Mapping[str, Sequence[Any]]) -> list[Trial]:
+        """A cosine in each of the source's spaces, alone and as a third of a blend."""
+        members = [self._whitened.within(name, maps[0]) for name, maps in spaces.items()]
+        weight = sum(best.members.values()) / 2
+        mixes = [{m: 1.0} for m in members] + [{**best.members, m: weight} for m in members]
+        return list(map(self._try, mixes))
+
+    def _try(self, members: Mapping[Member, float]) -> Trial:
+        shares = np.divide(list(members.values()), sum(members.values()))
+        names = [f"{share:.0%} {m.name}" for share, m in zip(shares, members, strict=True)]
+        name = " & ".join(names) if len(members) > 1 else next(iter(members)).name
+        scores = shares @ [self._held_out(member) for member in members]
+        return self._record(name, blend(members), scores, members)
+
+    def _try_recipe(
+        self, recipe: Recipe, source: SourceData, maps: list[Any] | None
+    ) -> Trial | None:
+        """The published method. With no `maps` from a source, each split fits its own."""
+        fit = partial(recipe.fit, source=source, spaces=maps) if maps else recipe.fitter(source)
+        try:
+            scores = self.validation.held_out(fit, "pair_score", self.jobs)
+        except InputError:  # a split may keep too few classes to make the space from
+            return None
+        maps = maps or recipe.fit_spaces(source, self.validation.points)
+        return self._record(recipe.name, PairPipeline(spaces=maps), scores, {})
+
+    def _try_pool(self, base: Trial, pool: Array) -> Trial:
+        # Every training clip joins the pool, so held-out classes have neighbours as real ones will.
+        pooled = PoolCosine(pool=np.vstack([self.validation.points, pool]), metric=base.estimator)
+        self.pool_evidence = evidence = self.validation.held_out(
+            lambda pairs, same: clone(pooled).fit(pairs, same), "_evidence", self.jobs
+        )
+        scores = clone(pooled)._calibrate(evidence, self.validation.same)._weigh(evidence)
+        # These are log-odds already. Another sigmoid would also move the pairs that fall back.
+        name = f"{base.name}, smoothed over unlabelled clips"
+        self.trials.append(Trial(name, pooled, scores, (1.0, 0.0), {}))
+        return self.trials[-1]
+
+    def _held_out(self, member: Member) -> Array:
+        if member not in self._scores:
+            fit, points = self._narrowed(member) or (member.fit, None)
+            self._scores[member] = self.validation.held_out(fit, "pair_score", self.jobs, points)
+        return self._scores[member]
+
+    def _narrowed(self, member: Member) -> tuple[Any, Array] | None:
+        """A cosine on wide vectors gives the same scores far sooner in the span of the points."""
+        X = self.validation.points[:, slice(*member.columns)]
+        if not isinstance(member.estimator, Cosine) or X.shape[1] < 2 * len(X) or not X.any():
+            return None
+        points = X @ principal_axes(X)[1].T
+        # Shrinkage is toward the mean variance of a feature, which grows as they get fewer.
+        strength = (1 / member.estimator.shrinkage - 1) * X.shape[1] / points.shape[1]
+        cosine = clone(member.estimator).set_params(shrinkage=1 / (1 + strength))
+        return lambda pairs, same: clone(cosine).fit(pairs, same), points
+
+    def _record(
+        self, name: str, estimator: Any, scores: Array, members: Mapping[Member, float]
+    ) -> Trial:
+        sigmoid = fit_sigmoid(scores, self.validation.same)
+        self.trials.append(Trial(name, estimator, scores, sigmoid, members))
+        return self.trials[-1]
+
+    def _challenge(self, holder: Trial, challengers: list[Trial], margin: float) -> Trial:
+        best, largest = holder, 0.0
+        for trial in challengers:
+            lead, error = self.validation.advantage(expit(trial.log_odds), expit(holder.log_odds))
+            if lead > max(margin * error, largest):
+                best, largest = trial, lead
+        return best

@@ -1,0 +1,1 @@
+"""A classifier for a new domain or camera: its inputs, fitting and evaluation."""

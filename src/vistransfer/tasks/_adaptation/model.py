@@ -1,0 +1,211 @@
+"""A classifier adapted to a target domain, with the encoder that feeds it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from vistransfer._domains import stack_domains
+from vistransfer._typing import Array, StrPath
+from vistransfer.data.internal import Input
+from vistransfer.encoders import Encoder
+from vistransfer.exceptions import InputError
+from vistransfer.selection import ClassifierGuard, FeaturePreparation, Gain, get_method
+from vistransfer.selection.internal import COMMAND
+from vistransfer.tasks._adaptation.class_map import ClassMap
+from vistransfer.tasks._adaptation.correspondences import read_correspondences
+from vistransfer.tasks._adaptation.inputs import TARGET, Inputs
+from vistransfer.tasks._encoding import Encoding
+from vistransfer.tasks._model_file import read_model, write_model
+
+KIND = "classifier"
+_PREPARATION_OPTIONS = ("root", "standardise", "unit_length")
+
+
+@dataclass(frozen=True, eq=False)
+class AdaptedClassifier:
+    """What ``vistransfer adapt`` makes. Get one from `fit` or `load`.
+
+    Attributes
+    ----------
+    encoding : Encoding
+        How the target's items become vectors.
+    estimator : ClassifierGuard or CrossViewGuard
+        The classifier of those vectors; its attributes tell how it was chosen.
+    baselines : ClassifierGuard or None
+        Holds the baselines of an estimator that does not.
+    fitted_on, adapted_to : ndarray
+        Digests of the rows that it has seen, with labels and without.
+    """
+
+    encoding: Encoding
+    estimator: Any
+    baselines: ClassifierGuard | None
+    fitted_on: Array
+    adapted_to: Array
+
+    @classmethod
+    def fit(
+        cls,
+        sources: "Input | AdaptedClassifier | Sequence[Input | AdaptedClassifier]",
+        target: Input,
+        *,
+        method: str = "auto",
+        options: Mapping[str, Any] | None = None,
+        unlabeled: Input | None = None,
+        class_map: ClassMap | None = None,
+        keep_source_classes: bool = False,
+        correspondences: StrPath | None = None,
+        validate: bool = True,
+        encoder: Encoder | str | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> Self:
+        """Learn a classifier for the target.
+
+        Parameters
+        ----------
+        sources : INPUT, AdaptedClassifier, or a list of them
+            Labelled data from elsewhere, or saved models. The list may be empty.
+        target : INPUT
+            With some labels, or none. Its unlabelled rows are used too.
+        method : str, default="auto"
+            Or any name that ``vistransfer methods`` lists under ``adapt --method``.
+        options : dict, default=None
+            A named method's, and `root`, `standardise` and `unit_length` of `FeaturePreparation`.
+        unlabeled : INPUT, default=None
+            More rows like the target's. Their labels are ignored.
+        class_map : path or mapping, default=None
+            The target classes that a source class teaches: a table with the columns `source` and
+            `target`. A class that is not listed teaches its namesake.
+        keep_source_classes : bool, default=False
+            Also predict source classes of which a labelled target has no example.
+        correspondences : path, default=None
+            A table of pairs seen in both views: `a` in a source, `b` in the target.
+        validate : bool, default=True
+            False fits a named method once and measures no gain.
+        encoder : Encoder or str, default=None
+            None is a saved model's or a feature file's, or else "dinov2" if all items are still
+            images and "xclip" if not.
+        seed : int, default=0
+        jobs : int, default=None
+        """
+        method, options = method.lower(), dict(options or {})
+        family = None if method == "auto" else get_method(method, COMMAND).family
+        if correspondences is not None and family not in (None, "crossview"):
+            raise InputError(f"{method} cannot use correspondences; auto and cca can")
+        listed = sources if isinstance(sources, list | tuple) else [sources]
+        inputs = Inputs.read(listed, target, unlabeled)
+        across = correspondences is not None or family == "crossview"
+        across = across or (family is None and inputs.has_other_width)
+        if across and (inputs.models or not inputs.sources):
+            raise InputError("between cameras, every --source must be data, and one is needed")
+        inputs, taught = inputs.renamed(class_map)
+        encoding, inputs = inputs.embedded(encoder, apart=across, seed=seed, jobs=jobs)
+        digests = inputs.labelled_digests(), inputs.unlabelled_digests()
+
+        if across:
+            from vistransfer.selection import CrossViewGuard
+
+            pairs = correspondences and read_correspondences(
+                correspondences, inputs.sources, inputs.targets, encoding, jobs
+            )
+            views = {name: (c.vectors, c.labels) for name, c in inputs.sources.items()}
+            guard = CrossViewGuard(method=method, options=options or None, random_state=seed)
+            guard.fit(views, correspondences=pairs or None, target=inputs.target_rows()[:2])
+            return cls(encoding, guard, _fit_baselines(inputs, encoding), *digests)
+
+        preparation = {key: options.pop(key) for key in _PREPARATION_OPTIONS if key in options}
+        estimator = ClassifierGuard(
+            method=method,
+            options=options or None,
+            sources={name: model.estimator for name, model in inputs.models.items()},
+            class_map=taught,
+            keep_source_classes=keep_source_classes,
+            preparation=FeaturePreparation(**preparation),
+            validate=validate,
+            random_state=seed,
+        )
+        estimator.fit(*_stacked(inputs, list(inputs.sources)))
+        # What it uses of a saved model it has kept; the rest would only pile up in the file.
+        return cls(encoding, estimator.set_params(sources=None), None, *digests)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read a model file. This runs no code from it."""
+        content = read_model(path, KIND)[1]
+        encoding = Encoding.from_state(content.get("encoding"), path)
+        try:
+            return cls(encoding, *(content[field.name] for field in fields(cls)[1:]))
+        except KeyError as error:
+            raise InputError(f"{path}: damaged: it has no {error}") from error
+
+    def save(self, path: StrPath) -> None:
+        """Write the model file."""
+        write_model(path, KIND, {**vars(self), "encoding": self.encoding.state})
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels that it can give, in the order of `predict_proba`'s columns."""
+        return self.estimator.classes_.tolist()
+
+    @property
+    def method(self) -> str:
+        """The method that was named, or what the guard chose."""
+        return self.estimator.method_
+
+    @property
+    def gain(self) -> Gain | None:
+        """The estimated gain in accuracy over no transfer; None if nothing could measure it."""
+        return self.estimator.gain_ and Gain(*self.estimator.gain_)
+
+    @property
+    def source_shares(self) -> dict[str, float]:
+        """How much it drew from each source. The shares sum to 1, or are all 0."""
+        return dict(self.estimator.source_weights_)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of the choice, such as that validation could not tell."""
+        return list(self.estimator.notes_)
+
+    def predict_proba(self, rows: Input) -> Array:
+        """Probabilities, a column for each class. Unreadable items are skipped, with warnings."""
+        return self.estimator.predict_proba(self.encoding.embed(rows).vectors)
+
+    def predict(self, rows: Input) -> Array:
+        """The most probable class of each row."""
+        return self.estimator.classes_[self.predict_proba(rows).argmax(axis=1)]
+
+    def baseline_probabilities(self, rows: Input) -> dict[str, Array]:
+        """The same under "source-only" and "target-only", where the fit's labels allowed them."""
+        guard = self.baselines or self.estimator
+        if not isinstance(guard, ClassifierGuard):
+            return {}
+        match = np.equal.outer(guard.classes_, self.estimator.classes_)
+        found = guard.baseline_probabilities(self.encoding.embed(rows).vectors)
+        return {name: probabilities @ match for name, probabilities in found.items()}
+
+
+def _stacked(inputs: Inputs, names: Sequence[str]) -> tuple[Array, Array, Array, Array | None]:
+    """X, y, domain and groups for a guard, with the named sources."""
+    X, y, groups = inputs.target_rows()
+    sources = {name: (inputs.sources[name].vectors, inputs.sources[name].labels) for name in names}
+    X, y, domain = stack_domains({**sources, TARGET: (X, y)})
+    padded = np.append(np.full(len(X) - len(groups), None), groups)
+    return X, y, domain, padded if any(groups) else None
+
+
+def _fit_baselines(inputs: Inputs, encoding: Encoding) -> ClassifierGuard | None:
+    """For a model between cameras: whichever baselines the widths and labels allow."""
+    alike = [
+        name
+        for name, source in inputs.sources.items()
+        if (source.vectors.shape[1], source.fingerprint) == (encoding.width, encoding.fingerprint)
+    ]
+    if not alike and len(set(inputs.targets[0].labels) - {None}) < 2:
+        return None
+    method = "source-only" if alike else "target-only"
+    guard = ClassifierGuard(method=method, keep_source_classes=True, validate=False)
+    return guard.fit(*_stacked(inputs, alike))

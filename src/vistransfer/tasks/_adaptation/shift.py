@@ -1,0 +1,141 @@
+"""Whether and how far domains differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.extmath import randomized_svd
+
+from vistransfer._domains import canonical_order, stack_domains
+from vistransfer._typing import Array
+from vistransfer.data import Collection, read_collection
+from vistransfer.data.internal import Input, unify_spellings
+from vistransfer.encoders import Encoder
+from vistransfer.exceptions import InputError
+from vistransfer.selection import ClassifierGuard, FeaturePreparation
+from vistransfer.selection.internal import Ridge, some_rows
+from vistransfer.solvers.kernels import resolve_bandwidth
+from vistransfer.solvers.mmd import mmd, mmd_test
+from vistransfer.tasks._adaptation.inputs import TARGET, distinct_name
+from vistransfer.tasks._encoding import Encoding
+
+_MOST_ROWS = 2000
+_SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """How one source differs from the target.
+
+    Attributes
+    ----------
+    source : str
+    mmd : float
+        The unbiased squared maximum mean discrepancy under a Gaussian kernel, or 0 if negative.
+    p_value : float
+        Of a permutation test that takes the rows to be independent. It is never under 0.001.
+    separability : float
+        The ROC area with which a linear classifier tells held-out rows of the two apart: from 0.5,
+        not at all, to 1.
+    accuracy : float or None
+        That of the source's classifier on the target's labels, if the two share classes.
+    points, target_points : ndarray of shape (n_rows, 2)
+        Each row's score under that classifier, and its place on the pair's first principal axis.
+    """
+
+    source: str
+    mmd: float
+    p_value: float
+    separability: float
+    accuracy: float | None
+    points: Array
+    target_points: Array
+
+    @property
+    def verdict(self) -> str:
+        """The size of the shift in a word: "none found", "slight", "moderate" or "large"."""
+        if self.p_value > _SIGNIFICANCE:
+            return "none found"
+        if self.separability < 0.75:
+            return "slight"
+        return "moderate" if self.separability < 0.95 else "large"
+
+
+def measure_shift(
+    target: Input,
+    sources: Input | Sequence[Input],
+    *,
+    encoder: Encoder | str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> list[Shift]:
+    """Compare each source with the target. The nearest, by `mmd`, comes first.
+
+    Up to 2,000 rows of each input are used. Counts get a square root, and all the rows share one
+    standardisation and one kernel, so the figures of one call can be compared with each other.
+
+    Parameters
+    ----------
+    target : INPUT
+    sources : INPUT, or a list of them
+    encoder : Encoder or str, default=None
+        None is a feature file's, or else "dinov2" if all items are still images and "xclip" if not.
+    seed : int, default=0
+    jobs : int, default=None
+    """
+    listed = sources if isinstance(sources, list | tuple) else [sources]
+    if not listed:
+        raise InputError("a shift is between two inputs; give a source")
+    samples = [_sample(read_collection(each), seed) for each in (target, *listed)]
+    own, *others = inputs = Encoding.fit(samples, encoder, seed=seed, jobs=jobs)[1]
+    for collection in inputs:
+        if len(collection) < 2:
+            raise InputError(f"{collection.name}: one row is no sample; two at least are needed")
+
+    pooled = np.vstack([collection.vectors for collection in inputs])
+    pooled = FeaturePreparation(unit_length=False).fit_transform(pooled)
+    bandwidth = resolve_bandwidth(pooled, "gaussian", None)
+    ends = np.cumsum([len(collection) for collection in inputs])[:-1]
+    A, *blocks = np.split(pooled, ends)
+    found: list[Shift] = []
+    for source, B in zip(others, blocks, strict=True):
+        in_source = np.arange(len(A) + len(B)) >= len(A)
+        points = _flat(np.vstack([A, B]), in_source)
+        found.append(
+            Shift(
+                distinct_name(source.name, [shift.source for shift in found]),
+                max(mmd(A, B, estimate="unbiased", bandwidth=bandwidth), 0.0),
+                mmd_test(A, B, bandwidth=bandwidth, random_state=seed).p_value,
+                max(float(roc_auc_score(in_source, points[:, 0])), 0.5),
+                _source_accuracy(source, own, seed),
+                points[in_source],
+                points[~in_source],
+            )
+        )
+    return sorted(found, key=lambda shift: shift.mmd)
+
+
+def _sample(rows: Collection, seed: int) -> Collection:
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    order = np.arange(len(rows)) if rows.X is None else canonical_order(rows.X)
+    return rows.take(order[some_rows(len(rows), _MOST_ROWS, seed)])
+
+
+def _flat(X: Array, in_source: Array) -> Array:
+    """Rows in two dimensions. No row has a say in its own score, so noise shows no gap."""
+    ridge = Ridge(X)
+    axis = randomized_svd(ridge.X, 1, random_state=0)[2].T
+    return np.hstack([ridge.left_out(in_source[:, None].astype(float)), ridge.X @ axis])
+
+
+def _source_accuracy(source: Collection, target: Collection, seed: int) -> float | None:
+    known = set(source.labels) - {None}
+    labels = np.array(unify_spellings(target.labels, known), dtype=object)
+    if len(known & set(labels)) < 2:
+        return None
+    domains = {"source": (source.vectors, source.labels), TARGET: (target.vectors, None)}
+    guard = ClassifierGuard(method="source-only", validate=False, random_state=seed)
+    predicted = guard.fit(*stack_domains(domains)).predict(target.vectors)
+    return float(np.mean((predicted == labels)[target.is_labelled]))

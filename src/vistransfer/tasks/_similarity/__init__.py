@@ -1,0 +1,1 @@
+"""Same action or not: fitting, evaluating and storing a similarity."""

@@ -1,0 +1,60 @@
+"""The bundled similarity for users with no labels: a mean to subtract, and a calibration.
+
+``benchmarks/build_prior.py`` writes ``priors.npz``. Nothing here needs scikit-learn, whose import
+would take a large share of a whole ``compare``.
+"""
+
+import json
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from vistransfer._storage import read_arrays
+from vistransfer._typing import Array
+from vistransfer.encoders.internal import fingerprint_in_words
+from vistransfer.exceptions import InputError
+from vistransfer.solvers.linalg import row_dots, unit_rows
+
+PRIORS = Path(__file__).with_name("priors.npz")
+# The bundled mean counts as this many clips: that of two or three alone would cancel them.
+_PRIOR_CLIPS = 5
+
+
+class Prior(NamedTuple):
+    """The cosine about `mean`, with the sigmoid that turns it into log-odds."""
+
+    mean: Array
+    slope: float
+    threshold: float
+
+    @classmethod
+    def bundled(cls, fingerprint: str | None, pool: Array | None = None) -> Self:
+        """With a `pool` of the user's own vectors, it is centred on them."""
+        stored, key = read_arrays(PRIORS), prior_key(fingerprint)
+        if f"{key}.mean" not in stored:
+            raise InputError(
+                f"{fingerprint_in_words(fingerprint)} needs a model: learn one with fit, and give "
+                "it as --model. Only xclip and dinov2 work without"
+            )
+        mean, (general, pooled) = stored[f"{key}.mean"], stored[f"{key}.sigmoids"].tolist()
+        return cls(mean, *general) if pool is None else cls(pool_centre(mean, pool), *pooled)
+
+    def transform(self, X: Array) -> Array:
+        return unit_rows(X - self.mean)
+
+    def decision_function(self, pairs: Array) -> Array:
+        mapped = self.transform(pairs)
+        return self.slope * (row_dots(mapped[:, 0], mapped[:, 1]) - self.threshold)
+
+
+def pool_centre(mean: Array, pool: Array) -> Array:
+    return (_PRIOR_CLIPS * mean + pool.sum(axis=0)) / (_PRIOR_CLIPS + len(pool))
+
+
+def prior_key(fingerprint: str | None) -> str | None:
+    """Precision, or the number of frames pooled, moves the vectors too little to need its own."""
+    try:
+        identity = json.loads(fingerprint or "")
+        parts = identity["name"], f"v{identity['version']}", identity["options"].get("quality")
+    except (KeyError, TypeError, ValueError):
+        return None
+    return "-".join(filter(None, parts))
