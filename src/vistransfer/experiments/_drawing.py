@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -15,7 +15,9 @@ from vistransfer.media.writing import write_video
 from vistransfer.selection.internal import draw_pairs
 
 WIDTH, HEIGHT, N_FRAMES = 128, 96, 40
+RECORDING_RATE = 10
 _OVERSAMPLING = 2
+_SIZE = np.multiply((WIDTH, HEIGHT), _OVERSAMPLING)
 _LIMB, _TORSO = 0.24, 0.36
 
 
@@ -59,29 +61,78 @@ def draw_clip(
 
     A `bystander` stands further back, and does something else.
     """
-    size = np.multiply((WIDTH, HEIGHT), _OVERSAMPLING)
-    backdrop = Image.fromarray(rng.integers(150, 245, (3, 4, 3), dtype=np.uint8)).resize(
-        tuple(size), Image.Resampling.BICUBIC
-    )
-    colour = tuple(rng.integers(0, 90, 3))
-    ground = size * rng.uniform((0.38, 0.9), (0.62, 0.96))
-    scale = size[1] * rng.uniform(0.55, 0.68) * np.array([0.7 if other_camera else 1, -1])
+    backdrop, colour, ground = _scene(rng)
+    scale = _SIZE[1] * rng.uniform(0.55, 0.68) * np.array([0.7 if other_camera else 1, -1])
     period, phase, vigour = rng.uniform((14, 0, 0.85), (22, 1, 1))
     figures = [(action, ground, scale)]
     if bystander:
-        place = size * (rng.choice([0.14, 0.86]), 0.7)
+        place = _SIZE * (rng.choice([0.14, 0.86]), 0.7)
         figures.append((rng.choice(SOURCE_ACTIONS[2:]), place, 0.75 * scale))
     for frame in range(N_FRAMES):
-        swing = vigour * (1 - np.cos(2 * np.pi * (frame / period + phase))) / 2
-        picture = backdrop.copy()
-        pen = ImageDraw.Draw(picture)
-        for doing, feet, unit in figures:
-            limbs, head = _skeleton(ACTIONS[doing][0](swing))
-            for limb in limbs:
-                pen.line((feet + unit * limb).ravel().tolist(), colour, 8, joint="curve")
-            pen.circle((feet + unit * head).tolist(), -0.08 * unit[1], colour)
-        pixels = np.asarray(picture.reduce(_OVERSAMPLING))
+        swing = vigour * _swing(frame / period + phase)
+        posed = [(ACTIONS[doing][0](swing), feet, unit) for doing, feet, unit in figures]
+        pixels = _picture(backdrop, colour, posed)
         yield 255 - pixels if other_camera else pixels
+
+
+def draw_recordings(folder: Path, rng: np.random.Generator) -> None:
+    """Four days of exercises before one camera, with the bouts that were drawn.
+
+    ``marks.csv`` has the bouts of the first three days, and ``truth.csv`` those of the last.
+    """
+    backdrop, colour, _ = _scene(rng)
+    bouts = []
+    for day in range(1, 5):
+        path = f"recordings/day{day}.mp4"
+        feet = _SIZE * rng.uniform((0.47, 0.92), (0.53, 0.94))
+        unit = _SIZE[1] * rng.uniform(0.58, 0.64) * np.array([1, -1])
+        poses: list[Pose] = []
+        for action in _routine(rng):
+            start = len(poses) / RECORDING_RATE
+            poses += _perform(action, rng)
+            bouts.append((path, start, len(poses) / RECORDING_RATE, action))
+        frames = (_picture(backdrop, colour, [(pose, feet, unit)]) for pose in poses)
+        write_video(folder / path, frames, RECORDING_RATE)
+    columns = ["path", "start", "end", "label"]
+    write_table(folder / "marks.csv", columns, [bout for bout in bouts if bout[0] != path])
+    write_table(folder / "truth.csv", columns, [bout for bout in bouts if bout[0] == path])
+
+
+def _routine(rng: np.random.Generator) -> list[str]:
+    """Two rounds of the exercises, each in its own order and after a rest."""
+    return [str(action) for _ in range(2) for action in ["rest", *rng.permutation(TARGET_ACTIONS)]]
+
+
+def _perform(action: str, rng: np.random.Generator) -> list[Pose]:
+    """Two to four repetitions, of about a second each."""
+    period, vigour = rng.uniform((0.8 * RECORDING_RATE, 0.85), (1.2 * RECORDING_RATE, 1))
+    swings = vigour * _swing(np.arange(round(period * rng.integers(2, 5))) / period)
+    return [Pose() if action == "rest" else ACTIONS[action][0](swing) for swing in swings]
+
+
+def _swing(cycles: Any) -> Any:
+    return (1 - np.cos(2 * np.pi * cycles)) / 2
+
+
+def _scene(rng: np.random.Generator) -> tuple[Image.Image, tuple[int, ...], Array]:
+    """A backdrop, the figure's colour, and where it stands."""
+    patches = Image.fromarray(rng.integers(150, 245, (3, 4, 3), dtype=np.uint8))
+    backdrop = patches.resize(tuple(_SIZE), Image.Resampling.BICUBIC)
+    return backdrop, tuple(rng.integers(0, 90, 3)), _SIZE * rng.uniform((0.38, 0.9), (0.62, 0.96))
+
+
+def _picture(
+    backdrop: Image.Image, colour: tuple[int, ...], figures: Sequence[tuple[Pose, Array, Array]]
+) -> Array:
+    """Each figure is a pose, the place of its feet, and the pixels in a unit across and up."""
+    picture = backdrop.copy()
+    pen = ImageDraw.Draw(picture)
+    for pose, feet, unit in figures:
+        limbs, head = _skeleton(pose)
+        for limb in limbs:
+            pen.line((feet + unit * limb).ravel().tolist(), colour, 8, joint="curve")
+        pen.circle((feet + unit * head).tolist(), -0.08 * unit[1], colour)
+    return np.asarray(picture.reduce(_OVERSAMPLING))
 
 
 def draw_folder(
@@ -113,6 +164,7 @@ def draw_workspace(folder: Path, *, seed: int = 0) -> None:
     index, same = draw_pairs(labels, None, 120, rng)
     write_table(folder / "pairs.csv", ["a", "b", "same"], np.c_[paths[index], same.astype(int)])
     attribute_table().save(folder / "attributes.csv")
+    draw_recordings(folder, rng)
 
 
 def _skeleton(pose: Pose) -> tuple[list[Array], Array]:
