@@ -12,9 +12,9 @@ from vistransfer import stack_domains
 from vistransfer.classifier import LogisticClassifier, Pooled
 from vistransfer.exceptions import InputError
 from vistransfer.selection import FeaturePreparation, ScoreBlend, SelfTraining, TargetKFold
-from vistransfer.selection._adaptation.blend import stack_weights
 from vistransfer.selection._adaptation.screening import association
 from vistransfer.selection._adaptation.smoothing import Ridge
+from vistransfer.selection._stacking import stack_weights
 
 
 @pytest.mark.parametrize("width", [5, 40])

@@ -4,6 +4,7 @@ from ._adaptation.preparation import FeaturePreparation as FeaturePreparation
 from ._adaptation.self_training import SelfTraining as SelfTraining
 from ._crossview.guard import CrossViewGuard as CrossViewGuard
 from ._gain import Gain as Gain
+from ._report import Report as Report
 from ._similarity.guard import SimilarityGuard as SimilarityGuard
 from ._table import Method as Method
 from ._table import get_method as get_method

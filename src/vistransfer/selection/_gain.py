@@ -5,12 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._typing import Array
 
 
 @dataclass(frozen=True)
 class Gain:
-    """A difference in accuracy, from -1 to 1, with its 95% interval."""
+    """A difference in accuracy, from -1 to 1, with its 95% interval.
+
+    Attributes
+    ----------
+    mean : float
+        The estimate.
+    low, high : float
+        The ends of the interval.
+    """
 
     mean: float
     low: float
@@ -43,3 +52,20 @@ def paired_gain(
         return Gain(mean, -1.0, 1.0)
     margin = float(stdtrit(n - 1, 0.975) * np.sqrt(n / (n - 1) * np.square(residuals).sum()))
     return Gain(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
+
+
+def cautious_gain(
+    differences: Array, clusters: Array | None = None, weights: Array | None = None
+) -> Gain:
+    """`paired_gain`, no narrower than the rule of three: few rows that agree prove little."""
+    gain = paired_gain(differences, clusters, weights)
+    n_independent = len(differences if clusters is None else np.unique(clusters))
+    margin = 3 / (n_independent + 3)
+    low, high = min(gain.low, gain.mean - margin), max(gain.high, gain.mean + margin)
+    return Gain(gain.mean, max(low, -1.0), min(high, 1.0))
+
+
+def cluster_ids(groups: Array) -> Array:
+    """A number for each group, and one of its own for each row that has none."""
+    codes = encode_labels(groups)[1]
+    return np.where(codes == UNLABELLED, -1 - np.arange(len(codes)), codes)

@@ -1,13 +1,13 @@
 from ._adaptation.building import COMMAND as COMMAND
-from ._adaptation.held_out import cautious_gain as cautious_gain
-from ._adaptation.held_out import cluster_ids as cluster_ids
-from ._adaptation.smoothing import Ridge as Ridge
 from ._adaptation.smoothing import some_rows as some_rows
+from ._gain import cautious_gain as cautious_gain
+from ._gain import cluster_ids as cluster_ids
 from ._gain import paired_gain as paired_gain
 from ._grouping import DUPLICATE_COSINE as DUPLICATE_COSINE
 from ._grouping import closest_elsewhere as closest_elsewhere
 from ._grouping import cluster_rows as cluster_rows
 from ._grouping import particulars as particulars
+from ._shift import domain_gaps as domain_gaps
 from ._similarity.questions import information as information
 from ._similarity.questions import opening_weights as opening_weights
 from ._similarity.questions import sampling_bias as sampling_bias

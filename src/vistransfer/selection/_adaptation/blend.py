@@ -5,8 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax
 from sklearn.utils.validation import validate_data
 
 from vistransfer._typing import Array
@@ -18,9 +16,6 @@ from vistransfer.classifier.internal import (
     same_classes,
 )
 from vistransfer.exceptions import InputError
-
-# In units of log-likelihood: a weight strays about 0.2 from its prior before any row has spoken.
-_PRIOR_STRENGTH = 25.0
 
 
 class ScoreBlend(SourceModelMixin, ScoreClassifier):
@@ -106,28 +101,3 @@ def class_probabilities(model: Any, X: Array, classes: Array) -> Array:
     match = same_classes(model.classes_, classes)
     probabilities = (model.predict_proba(X) + 1e-300) @ match + (not match.any())
     return probabilities / probabilities.sum(axis=1, keepdims=True)
-
-
-def stack_weights(scores: Array, codes: Array, prior: Array) -> Array:
-    """Non-negative weights under which ``sum_m weight_m * scores[m]`` are good log-odds.
-
-    They minimise the log loss on held-out rows plus a pull towards a multiple of `prior`. So a few
-    rows leave the blend near its prior, and many move it to whichever candidates are best.
-    """
-    _, n_rows, n_classes = scores.shape
-    doubt = 1 / (n_rows + 2)  # keeps the weights finite when no row is wrong
-    targets = np.equal.outer(codes, np.arange(n_classes)) * (1 - doubt) + doubt / n_classes
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        log_p = log_softmax(np.tensordot(weights, scores, 1), axis=1)
-        return -np.sum(targets * log_p), np.tensordot(scores, np.exp(log_p) - targets, 2)
-
-    slope = minimize_scalar(lambda slope: loss(slope * prior)[0], bounds=(0.1, 30)).x
-
-    def objective(weights: Array) -> tuple[float, Array]:
-        value, gradient = loss(slope * weights)
-        pull = _PRIOR_STRENGTH * (weights - prior)
-        return value + pull @ (weights - prior) / 2, slope * gradient + pull
-
-    weights = minimize(objective, prior, jac=True, bounds=[(0, None)] * len(prior)).x
-    return slope * (weights if weights.any() else prior)

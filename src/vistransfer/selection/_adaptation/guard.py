@@ -28,6 +28,7 @@ from vistransfer.selection._adaptation.preparation import FeaturePreparation, ch
 from vistransfer.selection._adaptation.screening import rival_sources, useless_sources
 from vistransfer.selection._adaptation.smoothing import some_rows
 from vistransfer.selection._gain import Gain
+from vistransfer.selection._report import ReportMixin
 from vistransfer.selection._table import Method, get_method
 
 HELD_OUT, LABEL_FREE = "target labels", "label-free"
@@ -35,7 +36,7 @@ _NEGLIGIBLE_GAIN = 0.01
 _STUDENT_ROWS = 1500
 
 
-class ClassifierGuard(SourceModelMixin, ScoreClassifier):
+class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
     """A classifier for the target, chosen by validation or named, with its gain over no transfer.
 
     The features go through a `FeaturePreparation`. "auto" then drops useless sources; blends the
@@ -272,6 +273,11 @@ class ClassifierGuard(SourceModelMixin, ScoreClassifier):
             self.notes_.append(f"{choice.name} did worse than {self.baseline_} in validation.")
         elif gain.low <= 0:
             self.notes_.append(f"{judges} could not tell whether this beats {self.baseline_}.")
+
+    @property
+    def accuracies_(self) -> dict[str, float]:
+        """Each candidate's accuracy on held-out target labels."""
+        return {name: own["accuracy"] for name, own in self.scores_.items() if "accuracy" in own}
 
     def _scores(self, X: Array) -> Array:
         rows = self.preparation_.transform(X)

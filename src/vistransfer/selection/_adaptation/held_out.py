@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._typing import Array
-from vistransfer.selection._adaptation.blend import ScoreBlend, class_scores, stack_weights
+from vistransfer.selection._adaptation.blend import ScoreBlend, class_scores
 from vistransfer.selection._adaptation.candidates import (
     SELF_TRAINING,
     Choice,
@@ -19,7 +18,8 @@ from vistransfer.selection._adaptation.candidates import (
 )
 from vistransfer.selection._adaptation.evidence import Evidence, Learner
 from vistransfer.selection._adaptation.smoothing import score_spread
-from vistransfer.selection._gain import Gain, paired_gain
+from vistransfer.selection._gain import Gain, cautious_gain, cluster_ids
+from vistransfer.selection._stacking import stack_weights
 from vistransfer.selection._target_split import deal_folds
 
 _FOLDS = 3
@@ -116,20 +116,3 @@ def choose_with_labels(evidence: Evidence, held_out: HeldOut) -> Choice:
     estimator = ScoreBlend(sources=both, weights=(weights / spreads)[: len(both)]).fit(evidence.X)
     name = f"{choice.name}+{SELF_TRAINING}" if weights[1] else choice.name
     return replace(choice, name=name, estimator=estimator)
-
-
-def cautious_gain(
-    differences: Array, clusters: Array | None = None, weights: Array | None = None
-) -> Gain:
-    """`paired_gain`, no narrower than the rule of three: few rows that agree prove little."""
-    gain = paired_gain(differences, clusters, weights)
-    n_independent = len(differences if clusters is None else np.unique(clusters))
-    margin = 3 / (n_independent + 3)
-    low, high = min(gain.low, gain.mean - margin), max(gain.high, gain.mean + margin)
-    return Gain(gain.mean, max(low, -1.0), min(high, 1.0))
-
-
-def cluster_ids(groups: Array) -> Array:
-    """A number for each group, and one of its own for each row that has none."""
-    codes = encode_labels(groups)[1]
-    return np.where(codes == UNLABELLED, -1 - np.arange(len(codes)), codes)

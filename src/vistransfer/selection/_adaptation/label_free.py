@@ -19,7 +19,6 @@ from vistransfer.selection._adaptation.candidates import (
     self_trained,
 )
 from vistransfer.selection._adaptation.evidence import Evidence, Learner, SourceRows
-from vistransfer.selection._adaptation.held_out import cautious_gain
 from vistransfer.selection._adaptation.smoothing import (
     Ridge,
     across_classes,
@@ -29,7 +28,7 @@ from vistransfer.selection._adaptation.smoothing import (
     some_rows,
     votes,
 )
-from vistransfer.selection._gain import Gain
+from vistransfer.selection._gain import Gain, cautious_gain
 from vistransfer.selection._target_split import deal_folds
 
 _TARGET_ROWS, _SOURCE_ROWS, _TRAINING_ROWS = 2000, 1000, 5000

@@ -12,19 +12,21 @@ from vistransfer.classifier.internal import shares
 from vistransfer.crossview import CrossViewClassifier, ScoreFusion
 from vistransfer.crossview.internal import ViewFusion, Views, fit_scaling, stack_scores
 from vistransfer.exceptions import InputError
-from vistransfer.selection._crossview.blend import Gate, apply_gate
 from vistransfer.selection._crossview.folds import KnownRows
-from vistransfer.selection._crossview.trial import Trial, familiarity
-from vistransfer.selection._gain import paired_gain
+from vistransfer.selection._crossview.gate import Gate, apply_gate
+from vistransfer.selection._crossview.out_of_fold import OutOfFold, familiarity
+from vistransfer.selection._decision import Candidate, Judge, decide
+from vistransfer.selection._report import ReportMixin
 from vistransfer.selection._table import get_method
 from vistransfer.solvers.kernels import sample_rows
 
 _BASELINES = ("cca", "cca-logistic", "target-only", "source-only")
+_MARGIN = 1.0  # in standard errors (experiment cross-view)
 _MIN_ROWS = 10
 _FAMILIAR_ROWS = 5000
 
 
-class CrossViewGuard(ViewFusion):
+class CrossViewGuard(ReportMixin, ViewFusion):
     """A classifier of a target view from labelled source views, by a validated choice or by name.
 
     "auto" tries the three forms of CCA from each source view, a classifier of the target alone,
@@ -119,7 +121,7 @@ class CrossViewGuard(ViewFusion):
             self.notes_ = ["Too few correspondences and target labels to validate a choice."]
             return
         scaling = fit_scaling(known.X, "centred")
-        trial = Trial.run(candidates, views, known, scaling, self.random_state)
+        trial = OutOfFold.run(candidates, views, known, scaling, self.random_state)
         names, origins = np.array(list(candidates)).T
         members = self._judge(trial, names)
         weights, gate = trial.fit(members)
@@ -156,26 +158,25 @@ class CrossViewGuard(ViewFusion):
                 )
         return candidates
 
-    def _judge(self, trial: Trial, names: Array) -> Array:
+    def _judge(self, trial: OutOfFold, names: Array) -> Array:
         """Mark the candidates to use: all of them, or the baseline's alone."""
-        right = {name: trial.is_right(names == name) for name in dict.fromkeys(names.tolist())}
-        self.scores_ = {
-            name: float(np.average(hits, weights=trial.importance)) for name, hits in right.items()
+        judge = Judge(trial.row, trial.importance)
+        plain = {
+            name: Candidate(name, names == name, trial.is_right(names == name))
+            for name in names.tolist()
         }
-        baselines = [name for name in _BASELINES if name in right]
-        self.baseline_ = max(baselines, key=self.scores_.__getitem__)
-        members, everything = names == self.baseline_, np.ones(len(names), dtype=bool)
-        chosen, blended = trial.is_right_blended(members), trial.is_right_blended(everything)
+        baseline = max((plain[name] for name in _BASELINES if name in plain), key=judge.accuracy)
         raised = ", raised" if trial.unseen.any() else ""
-        for name, hits in ((self.baseline_ + raised, chosen), ("blend" + raised, blended)):
-            self.scores_.setdefault(name, float(np.average(hits, weights=trial.importance)))
-        step = paired_gain(blended - chosen, trial.row, trial.importance)
-        if step.mean >= -(step.high - step.low) / 4:
-            members, chosen = everything, blended
-        clusters = trial.codes if trial.unseen.any() else trial.row
-        gain = paired_gain(chosen - right[self.baseline_], clusters, trial.importance)
-        self.gain_ = astuple(gain)
-        return members
+        alone, blend = (
+            Candidate(name + raised, members, trial.is_right_blended(members))
+            for name, members in ((baseline.name, baseline.model), ("blend", names == names))
+        )
+        chosen = decide(blend, [alone], judge, margin=_MARGIN)
+        self.baseline_ = baseline.name
+        self.scores_ = judge.accuracies([alone, blend, *plain.values()])
+        by_class = Judge(trial.codes, trial.importance) if trial.unseen.any() else judge
+        self.gain_ = astuple(by_class.gain(chosen, baseline))
+        return chosen.model
 
     def _describe(self, names: Array, origins: Array, sources: list[str]) -> None:
         totals = {name: self.weights_[names == name].sum() for name in names.tolist()}
@@ -199,6 +200,11 @@ class CrossViewGuard(ViewFusion):
                 else "Too few other classes remain to validate that, and they may be missed."
             )
             self.notes_.append(f"Few or no paired or labelled target rows show: {listed}. {remedy}")
+
+    @property
+    def accuracies_(self) -> dict[str, float]:
+        """The same as `scores_`, under the name that all guards share."""
+        return self.scores_
 
     def _scores(self, X: Array) -> Array:
         scores = np.tensordot(self.weights_, stack_scores(self.models_, X, self.classes_), axes=1)

@@ -14,12 +14,13 @@ from vistransfer._domains import canonical_order
 from vistransfer._typing import Array
 from vistransfer.metric import Cosine, PoolCosine
 from vistransfer.metric.internal import PairClassifier, check_pairs, check_same
+from vistransfer.selection._report import ReportMixin
 from vistransfer.selection._similarity.recipe import SourceData
 from vistransfer.selection._similarity.search import Search
 from vistransfer.selection._similarity.validation import PairValidation
 
 
-class SimilarityGuard(PairClassifier):
+class SimilarityGuard(ReportMixin, PairClassifier):
     """Chooses a similarity by its accuracy on classes held out from fitting: ``--method auto``.
 
     It starts from plain cosine, and moves to centred or whitened cosine, a semantic space, a blend
@@ -97,20 +98,24 @@ class SimilarityGuard(PairClassifier):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # validation is the judge
                 chosen = search.run(source, parts)
-            self.method_, self.estimator_ = chosen.name, clone(chosen.estimator).fit(checked, same)
+            self.method_ = chosen.name
+            self.estimator_ = clone(chosen.model.estimator).fit(checked, same)
             if isinstance(self.estimator_, PoolCosine):
                 self.estimator_._calibrate(search.pool_evidence, validation.same)
                 self.estimator_.pool = None  # the fitted pool is what the model file needs
-            self.slope_, self.threshold_ = chosen.sigmoid
-            self.gain_ = astuple(validation.gain(chosen.log_odds, search.trials[0].log_odds))
+            self.slope_, self.threshold_ = chosen.model.sigmoid
+            self.gain_ = astuple(validation.by_class.gain(chosen, search.trials[0]))
         else:
             self.method_, self.estimator_ = "cosine", Cosine().fit(checked, same)
             self.slope_, self.threshold_ = self.estimator_.slope_, self.estimator_.threshold_
-        self.accuracies_ = {
-            trial.name: validation.accuracy(trial.log_odds) for trial in search.trials
-        }
+        self.accuracies_ = validation.by_clip.accuracies(search.trials)
         self.notes_ = self._notes(validation)
         return self
+
+    @property
+    def baseline_(self) -> str:
+        """The name of the candidate that `gain_` is measured against."""
+        return "cosine"
 
     def _notes(self, validation: PairValidation) -> list[str]:
         if not self.gain_:

@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 from sklearn.base import clone
 
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
 from vistransfer.metric import Cosine, CosineBlend, PairPipeline, PoolCosine
+from vistransfer.selection._decision import Candidate, decide
 from vistransfer.selection._similarity.recipe import Recipe, SourceData
 from vistransfer.selection._similarity.validation import PairValidation
 from vistransfer.solvers.linalg import principal_axes
 from vistransfer.solvers.threshold import fit_sigmoid
 
-SHRINKAGE = 0.85
+SHRINKAGE = 0.85  # benchmarks/similarity.py
 # How many standard errors a challenger must win by. A source has the higher bar: there are more
-# such candidates to be lucky, and they fail harder.
+# such candidates to be lucky, and they fail harder (benchmarks/similarity.py).
 _OWN_MARGIN, _SOURCE_MARGIN = 1.0, 2.0
 
 
@@ -48,16 +48,15 @@ def blend(weights: Mapping[Member, float]) -> Any:
     )
 
 
-class Trial(NamedTuple):
-    name: str
+class Similarity(NamedTuple):
+    """An unfitted estimator, the slope and threshold of its held-out scores, and its parts."""
+
     estimator: Any
-    scores: Array
     sigmoid: tuple[float, float]
     members: Mapping[Member, float]
 
-    @property
-    def log_odds(self) -> Array:
-        return self.sigmoid[0] * (self.scores - self.sigmoid[1])
+
+Tried: TypeAlias = Candidate[Similarity]
 
 
 class Search:
@@ -65,13 +64,13 @@ class Search:
 
     def __init__(self, validation: PairValidation, n_features: int, jobs: int | None) -> None:
         self.validation, self.columns, self.jobs = validation, (0, n_features), jobs
-        self.trials: list[Trial] = []
+        self.trials: list[Tried] = []
         self._scores: dict[Member, Array] = {}
         # How much of the training mean to subtract: 2/3 with three classes, 97% with ten.
         self._centring = max(0.0, 1 - 3 / validation.n_classes**2)
         self._whitened = self._cosine("whitened-cosine", self._centring, SHRINKAGE)
 
-    def run(self, source: SourceData, parts: Mapping[str, tuple[int, int]]) -> Trial:
+    def run(self, source: SourceData, parts: Mapping[str, tuple[int, int]]) -> Tried:
         best, pool = self._try({self._cosine("cosine", 0, 1): 1.0}), source.unlabelled
         if not self.validation.holds_out_classes:
             safe = self._try({self._whitened: 1.0})
@@ -94,10 +93,10 @@ class Search:
     def _cosine(self, name: str, center: float, shrinkage: float) -> Member:
         return Member(name, Cosine(center=center, shrinkage=shrinkage), self.columns)
 
-    def _own_trials(self, text_space: Any) -> list[Trial]:
+    def _own_trials(self, text_space: Any) -> list[Tried]:
         """The candidates that need no labelled source.
 
-        The last usually wins. It goes first, since the luckiest of several near ties does worse.
+        The last is the default. It is tested before the others, to limit selection bias.
         """
         centred = self._cosine("centred-cosine", self._centring, 1)
         # With few classes their mean is far from that of new ones, and half of it errs less.
@@ -109,7 +108,7 @@ class Search:
             mixes += [{self._whitened: 1.0, member: 1.0} for member in in_words]
         return list(map(self._try, mixes))
 
-    def _part_trials(self, parts: Mapping[str, tuple[int, int]]) -> list[Trial]:
+    def _part_trials(self, parts: Mapping[str, tuple[int, int]]) -> list[Tried]:
         """Each encoder of a combination alone, all alike, and each with most of the weight."""
         whitened = self._whitened
         alone = [
@@ -119,14 +118,14 @@ class Search:
         mixes = [{member: 1.0} for member in alone] + [alike | {member: 3.0} for member in alone]
         return list(map(self._try, [*mixes, alike])) if parts else []
 
-    def _space_trials(self, best: Trial, spaces: Mapping[str, Sequence[Any]]) -> list[Trial]:
+    def _space_trials(self, best: Tried, spaces: Mapping[str, Sequence[Any]]) -> list[Tried]:
         """A cosine in each of the source's spaces, alone and as a third of a blend."""
         members = [self._whitened.within(name, maps[0]) for name, maps in spaces.items()]
-        weight = sum(best.members.values()) / 2
-        mixes = [{m: 1.0} for m in members] + [{**best.members, m: weight} for m in members]
+        weight = sum(best.model.members.values()) / 2
+        mixes = [{m: 1.0} for m in members] + [{**best.model.members, m: weight} for m in members]
         return list(map(self._try, mixes))
 
-    def _try(self, members: Mapping[Member, float]) -> Trial:
+    def _try(self, members: Mapping[Member, float]) -> Tried:
         shares = np.divide(list(members.values()), sum(members.values()))
         names = [f"{share:.0%} {m.name}" for share, m in zip(shares, members, strict=True)]
         name = " & ".join(names) if len(members) > 1 else next(iter(members)).name
@@ -135,7 +134,7 @@ class Search:
 
     def _try_recipe(
         self, recipe: Recipe, source: SourceData, maps: list[Any] | None
-    ) -> Trial | None:
+    ) -> Tried | None:
         """The published method. With no `maps` from a source, each split fits its own."""
         fit = partial(recipe.fit, source=source, spaces=maps) if maps else recipe.fitter(source)
         try:
@@ -145,16 +144,19 @@ class Search:
         maps = maps or recipe.fit_spaces(source, self.validation.points)
         return self._record(recipe.name, PairPipeline(spaces=maps), scores, {})
 
-    def _try_pool(self, base: Trial, pool: Array) -> Trial:
+    def _try_pool(self, base: Tried, pool: Array) -> Tried:
         # Every training clip joins the pool, so held-out classes have neighbours as real ones will.
-        pooled = PoolCosine(pool=np.vstack([self.validation.points, pool]), metric=base.estimator)
+        pooled = PoolCosine(
+            pool=np.vstack([self.validation.points, pool]), metric=base.model.estimator
+        )
         self.pool_evidence = evidence = self.validation.held_out(
             lambda pairs, same: clone(pooled).fit(pairs, same), "_evidence", self.jobs
         )
         scores = clone(pooled)._calibrate(evidence, self.validation.same)._weigh(evidence)
         # These are log-odds already. Another sigmoid would also move the pairs that fall back.
         name = f"{base.name}, smoothed over unlabelled clips"
-        self.trials.append(Trial(name, pooled, scores, (1.0, 0.0), {}))
+        similarity = Similarity(pooled, (1.0, 0.0), {})
+        self.trials.append(self.validation.candidate(name, similarity, scores))
         return self.trials[-1]
 
     def _held_out(self, member: Member) -> Array:
@@ -176,15 +178,13 @@ class Search:
 
     def _record(
         self, name: str, estimator: Any, scores: Array, members: Mapping[Member, float]
-    ) -> Trial:
-        sigmoid = fit_sigmoid(scores, self.validation.same)
-        self.trials.append(Trial(name, estimator, scores, sigmoid, members))
+    ) -> Tried:
+        slope, threshold = sigmoid = fit_sigmoid(scores, self.validation.same)
+        similarity = Similarity(estimator, sigmoid, members)
+        self.trials.append(
+            self.validation.candidate(name, similarity, slope * (scores - threshold))
+        )
         return self.trials[-1]
 
-    def _challenge(self, holder: Trial, challengers: list[Trial], margin: float) -> Trial:
-        best, largest = holder, 0.0
-        for trial in challengers:
-            lead, error = self.validation.advantage(expit(trial.log_odds), expit(holder.log_odds))
-            if lead > max(margin * error, largest):
-                best, largest = trial, lead
-        return best
+    def _challenge(self, holder: Tried, challengers: list[Tried], margin: float) -> Tried:
+        return decide(holder, challengers, self.validation.by_clip, margin=margin)

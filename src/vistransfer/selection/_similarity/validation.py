@@ -5,12 +5,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._parallel import run_tasks
 from vistransfer._typing import Array
 from vistransfer.metric.internal import distinct_points
-from vistransfer.selection._gain import Gain, paired_gain
+from vistransfer.selection._decision import Candidate, Judge, Model
 from vistransfer.selection._similarity.sampling import components, group_codes
 
 FEWEST_CLASSES = 4
@@ -33,6 +34,8 @@ class PairValidation:
         Empty when the pairs are too few to hold any out.
     same : ndarray of bool
         The truth for the test pairs of all splits, end to end, as scores are given.
+    by_clip, by_class : Judge
+        The first is for choosing. The second, for the reported gain, counts each class once.
     """
 
     def __init__(
@@ -69,9 +72,12 @@ class PairValidation:
         self.same = same[tested]
         # A pair within one block is tested several times; and both outcomes count equally.
         weights = 1 / np.bincount(tested)[tested]
-        self._weights = weights / np.bincount(self.same, weights, 2)[self.same.astype(int)]
-        self._clip = group[index[tested, 0]]
-        self._class = classes[index[tested, 0]] if self.holds_out_classes else self._clip
+        weights /= np.bincount(self.same, weights, 2)[self.same.astype(int)]
+        clips = group[index[tested, 0]]
+        self.by_clip = Judge(clips, weights)
+        self.by_class = Judge(
+            classes[index[tested, 0]] if self.holds_out_classes else clips, weights
+        )
 
     @property
     def caveats(self) -> list[str]:
@@ -108,22 +114,13 @@ class PairValidation:
 
         return np.concatenate(list(run_tasks(run, self.splits, jobs=jobs)))
 
-    def accuracy(self, log_odds: Array) -> float:
-        return float(np.average((log_odds > 0) == self.same, weights=self._weights))
+    def candidate(self, name: str, model: Model, log_odds: Array) -> Candidate[Model]:
+        """The record of held-out `log_odds`.
 
-    def gain(self, log_odds: Array, baseline: Array) -> Gain:
-        """The difference in accuracy. Its interval treats each class as one observation."""
-        right, baseline_right = ((odds > 0) == self.same for odds in (log_odds, baseline))
-        return paired_gain(right.astype(float) - baseline_right, self._class, self._weights)
-
-    def advantage(self, probabilities: Array, rival: Array) -> tuple[float, float]:
-        """How much lower the Brier score is than the rival's, and the standard error of that.
-
-        It follows accuracy closely and has much less noise, so the choice is made on it.
+        The choice is made on the Brier score, which follows accuracy closely with much less noise.
         """
-        lower = np.square(rival - self.same) - np.square(probabilities - self.same)
-        gain = paired_gain(lower, self._clip, self._weights)
-        return gain.mean, (gain.high - gain.low) / 4
+        brier = np.square(expit(log_odds) - self.same)
+        return Candidate(name, model, (log_odds > 0) == self.same, -brier)
 
 
 def _splits(

@@ -54,20 +54,21 @@ class Inputs:
     targets: list[Collection]
 
     @classmethod
-    def read(cls, sources: Sequence[Any], target: Input, unlabeled: Input | None) -> Self:
-        from vistransfer.tasks._adaptation.model import AdaptedClassifier
-
+    def read(
+        cls, sources: Sequence[Any], target: Input, unlabeled: Input | None, model_class: Any
+    ) -> Self:
+        """A source may be data, an instance of `model_class`, or a file that it can load."""
         inputs = cls({}, {}, [read_collection(target)])
         if unlabeled is not None:
             more = read_collection(unlabeled)
             inputs.targets.append(replace(more, labels=np.full(len(more), None)))
         for source in sources:
             taken = [TARGET, *inputs.sources, *inputs.models]
-            if isinstance(source, AdaptedClassifier):
+            if isinstance(source, model_class):
                 inputs.models[distinct_name("the model", taken)] = source
             elif is_model_file(source):
                 name = distinct_name(str(Path(source)), taken)
-                inputs.models[name] = AdaptedClassifier.load(source)
+                inputs.models[name] = model_class.load(source)
             else:
                 collection = read_collection(source)
                 inputs.sources[distinct_name(collection.name, taken)] = collection

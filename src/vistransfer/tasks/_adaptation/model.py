@@ -96,7 +96,7 @@ class AdaptedClassifier:
         if correspondences is not None and family not in (None, "crossview"):
             raise InputError(f"{method} cannot use correspondences; auto and cca can")
         listed = sources if isinstance(sources, list | tuple) else [sources]
-        inputs = Inputs.read(listed, target, unlabeled)
+        inputs = Inputs.read(listed, target, unlabeled, cls)
         across = correspondences is not None or family == "crossview"
         across = across or (family is None and inputs.has_other_width)
         if across and (inputs.models or not inputs.sources):

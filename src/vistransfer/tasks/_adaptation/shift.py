@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
-from sklearn.utils.extmath import randomized_svd
 
 from vistransfer._domains import canonical_order, stack_domains
 from vistransfer._typing import Array
@@ -13,10 +11,8 @@ from vistransfer.data import Collection, read_collection
 from vistransfer.data.internal import Input, unify_spellings
 from vistransfer.encoders import Encoder
 from vistransfer.exceptions import InputError
-from vistransfer.selection import ClassifierGuard, FeaturePreparation
-from vistransfer.selection.internal import Ridge, some_rows
-from vistransfer.solvers.kernels import resolve_bandwidth
-from vistransfer.solvers.mmd import mmd, mmd_test
+from vistransfer.selection import ClassifierGuard
+from vistransfer.selection.internal import domain_gaps, some_rows
 from vistransfer.tasks._adaptation.inputs import TARGET, distinct_name
 from vistransfer.tasks._encoding import Encoding
 
@@ -93,26 +89,11 @@ def measure_shift(
         if len(collection) < 2:
             raise InputError(f"{collection.name}: one row is no sample; two at least are needed")
 
-    pooled = np.vstack([collection.vectors for collection in inputs])
-    pooled = FeaturePreparation(unit_length=False).fit_transform(pooled)
-    bandwidth = resolve_bandwidth(pooled, "gaussian", None)
-    ends = np.cumsum([len(collection) for collection in inputs])[:-1]
-    A, *blocks = np.split(pooled, ends)
+    gaps = domain_gaps(own.vectors, [source.vectors for source in others], seed)
     found: list[Shift] = []
-    for source, B in zip(others, blocks, strict=True):
-        in_source = np.arange(len(A) + len(B)) >= len(A)
-        points = _flat(np.vstack([A, B]), in_source)
-        found.append(
-            Shift(
-                distinct_name(source.name, [shift.source for shift in found]),
-                max(mmd(A, B, estimate="unbiased", bandwidth=bandwidth), 0.0),
-                mmd_test(A, B, bandwidth=bandwidth, random_state=seed).p_value,
-                max(float(roc_auc_score(in_source, points[:, 0])), 0.5),
-                _source_accuracy(source, own, seed),
-                points[in_source],
-                points[~in_source],
-            )
-        )
+    for source, gap in zip(others, gaps, strict=True):
+        name = distinct_name(source.name, [shift.source for shift in found])
+        found.append(Shift(name, accuracy=_source_accuracy(source, own, seed), **gap._asdict()))
     return sorted(found, key=lambda shift: shift.mmd)
 
 
@@ -121,13 +102,6 @@ def _sample(rows: Collection, seed: int) -> Collection:
         return rows
     order = np.arange(len(rows)) if rows.X is None else canonical_order(rows.X)
     return rows.take(order[some_rows(len(rows), _MOST_ROWS, seed)])
-
-
-def _flat(X: Array, in_source: Array) -> Array:
-    """Rows in two dimensions. No row has a say in its own score, so noise shows no gap."""
-    ridge = Ridge(X)
-    axis = randomized_svd(ridge.X, 1, random_state=0)[2].T
-    return np.hstack([ridge.left_out(in_source[:, None].astype(float)), ridge.X @ axis])
 
 
 def _source_accuracy(source: Collection, target: Collection, seed: int) -> float | None:

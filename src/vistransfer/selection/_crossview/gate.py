@@ -1,36 +1,13 @@
-"""Blending candidates' class scores, and admitting classes that no correspondence shows."""
+"""Admitting classes that no correspondence shows."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from vistransfer._typing import Array
 from vistransfer.classifier import LogisticClassifier
 
 Gate: TypeAlias = dict[str, Any]
-
-
-def blend_weights(scores: Array, codes: Array, importance: Array) -> Array:
-    """Non-negative weights of least log loss for `scores` (candidates, rows, classes).
-
-    They also calibrate the sum. A penalty worth a few rows keeps them finite and spread out.
-    """
-    rows, share = np.arange(len(codes)), importance / importance.sum()
-    penalty = 1 / len(codes)
-
-    def objective(weights: Array) -> tuple[float, Array]:
-        log_p = log_softmax(np.tensordot(weights, scores, axes=1), axis=1)
-        slopes = np.exp(log_p)
-        slopes[rows, codes] -= 1
-        gradient = np.tensordot(scores, slopes * share[:, None]) + 2 * penalty * weights
-        return penalty * weights @ weights - share @ log_p[rows, codes], gradient
-
-    start = np.full(len(scores), 1 / len(scores))
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start))
-    # If nothing predicts the labels, the ranking is kept and the probabilities go flat.
-    return found.x if found.x.any() else 1e-3 * start
 
 
 def _evidence(scores: Array, unseen: Array, familiarity: Array) -> Array:

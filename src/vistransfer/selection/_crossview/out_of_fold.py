@@ -1,4 +1,4 @@
-"""The guard's trial of its cross-view candidates, on held-out target rows."""
+"""The scores that cross-view candidates give to held-out target rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ from sklearn.base import clone
 from vistransfer._typing import Array
 from vistransfer.crossview import CrossViewClassifier
 from vistransfer.crossview.internal import Scaling, Views, apply_scaling, closeness, stack_scores
-from vistransfer.selection._crossview.blend import Gate, apply_gate, blend_weights, fit_gate
 from vistransfer.selection._crossview.folds import KnownRows, without
+from vistransfer.selection._crossview.gate import Gate, apply_gate, fit_gate
+from vistransfer.selection._stacking import stack_weights
 from vistransfer.solvers.linalg import unit_rows
 
 
@@ -22,7 +23,7 @@ def familiarity(X: Array, known: Array, scaling: Scaling) -> Array:
 
 
 @dataclass(frozen=True)
-class Trial:
+class OutOfFold:
     """Out-of-fold results, one entry for each held-out row of each fold.
 
     `scores` has shape (candidates, entries, classes), over the classes that the known rows show;
@@ -86,7 +87,7 @@ class Trial:
     ) -> tuple[Array, Gate | None]:
         """The weights of the candidates marked in `members`, and a gate if one can be fitted."""
         scores, is_unseen = self.scores[members][:, entries], self.is_unseen[entries]
-        weights = blend_weights(scores, self.codes[entries], self.importance[entries])
+        weights = stack_weights(scores, self.codes[entries], importance=self.importance[entries])
         if is_unseen.all() or not is_unseen.any():
             return weights, None
         blended, unseen = np.tensordot(weights, scores, axes=1), self.unseen[entries]
