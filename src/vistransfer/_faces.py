@@ -15,6 +15,8 @@ from typing import Any
 _LATER_LAYERS = {
     # data.read_collection takes a library's folder.
     "read_library": "vistransfer.library.internal",
+    # data.read_bouts takes one too.
+    "read_library_marks": "vistransfer.library.internal",
     # tasks.SimilarityEvaluation.write_report draws a page.
     "similarity_page": "vistransfer.report.similarity",
     # These were released in tasks.

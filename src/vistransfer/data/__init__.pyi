@@ -1,7 +1,10 @@
 from ._attributes import AttributeTable as AttributeTable
 from ._attributes import read_attributes as read_attributes
+from ._bouts import Bouts as Bouts
 from ._collection import Collection as Collection
 from ._collection import Item as Item
 from ._inputs import read_collection as read_collection
-from ._pairs import PairList as PairList
+from ._marks.files import read_bouts as read_bouts
+from ._marks.files import write_bouts as write_bouts
+from ._pair_list import PairList as PairList
 from ._pairs import read_pairs as read_pairs

@@ -114,13 +114,19 @@ class Collection:
 def _text_columns(
     name: str, n_rows: int, ids: Any, labels: Any, groups: Any
 ) -> tuple[Array, Array, Array]:
-    def column(title: str, values: Any) -> Array:
-        cells = np.full(n_rows, None) if values is None else [_as_text(v) for v in values]
-        if len(cells) != n_rows:
-            raise InputError(f"{name}: {n_rows} rows, but {len(cells)} {title}")
-        return np.array(cells, dtype=object)
+    return (
+        text_column(name, n_rows, "ids", ids),
+        text_column(name, n_rows, "labels", labels),
+        text_column(name, n_rows, "groups", groups),
+    )
 
-    return column("ids", ids), column("labels", labels), column("groups", groups)
+
+def text_column(name: str, n_rows: int, title: str, values: Iterable[Any] | None) -> Array:
+    """The values as text, with None for a missing one."""
+    cells = np.full(n_rows, None) if values is None else [_as_text(v) for v in values]
+    if len(cells) != n_rows:
+        raise InputError(f"{name}: {n_rows} rows, but {len(cells)} {title}")
+    return np.array(cells, dtype=object)
 
 
 def _as_text(value: Any) -> str | None:

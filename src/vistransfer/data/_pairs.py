@@ -1,77 +1,24 @@
 """PAIRS: a table of pairs of items, or a benchmark's own list."""
 
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Self
 
 import numpy as np
 
 from vistransfer._typing import Array, StrPath
-from vistransfer.data import _aslan, _lfw
+from vistransfer.data._benchmark_pairs import is_benchmark_pairs, read_benchmark, split_fold
 from vistransfer.data._collection import Collection
-from vistransfer.data._inputs import (
-    Input,
-    find_media,
-    is_benchmark_pairs,
-    items_in,
-    read_collection,
-)
+from vistransfer.data._inputs import Input, read_collection
+from vistransfer.data._item_tables import items_in
+from vistransfer.data._pair_list import PairList
 from vistransfer.data._tables import TABLE_SUFFIXES, Table, find_header, read_rows, read_table
-from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.media.item import Item
-
-
-@dataclass(frozen=True, eq=False)
-class PairList:
-    """Pairs of rows of a collection.
-
-    Attributes
-    ----------
-    clips : Collection
-        Each clip once.
-    index : ndarray of shape (n_pairs, 2)
-        Rows of `clips`.
-    same : ndarray of bool, shape (n_pairs,), or None
-    folds : ndarray of str, shape (n_pairs,), or None
-    """
-
-    clips: Collection
-    index: Array
-    same: Array | None = None
-    folds: Array | None = None
-
-    def __len__(self) -> int:
-        return len(self.index)
-
-    def take(self, rows: Array) -> Self:
-        """Some of the pairs, given as indices or a mask, with only the clips that they use."""
-        used, index = np.unique(self.index[rows], return_inverse=True)
-        return replace(
-            self,
-            clips=self.clips.take(used),
-            index=index.reshape(-1, 2),
-            same=None if self.same is None else self.same[rows],
-            folds=None if self.folds is None else self.folds[rows],
-        )
-
-    def with_clips(self, embedded: Collection) -> Self:
-        """These pairs over their `embedded` clips, less those whose clips could not be read."""
-        index = self._rows_in(embedded)
-        return replace(self, clips=embedded, index=index).take(index.min(axis=1) >= 0)
-
-    def _rows_in(self, embedded: Collection) -> Array:
-        """`index` for what is left of the clips after embedding, with -1 for a skipped one."""
-        if len(embedded) == len(self.clips):  # a feature file's ids may repeat
-            return self.index
-        row_of = {name: row for row, name in enumerate(embedded.ids)}
-        return np.array([row_of.get(name, -1) for name in self.clips.ids])[self.index]
 
 
 def is_pair_table(path: StrPath) -> bool:
     """Whether this is a table with the columns `a` and `b`, or a benchmark's list of pairs."""
-    if is_benchmark_pairs(_split_fold(path)[0]):
+    if is_benchmark_pairs(split_fold(path)[0]):
         return True
     if Path(path).suffix.lower() not in TABLE_SUFFIXES:
         return False
@@ -93,8 +40,8 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
     labels : bool, default=True
         False leaves `same` and `fold` unread, so they may be incomplete.
     """
-    if is_benchmark_pairs((split := _split_fold(path))[0]):
-        pairs = _read_benchmark(*split, clips)
+    if is_benchmark_pairs((split := split_fold(path))[0]):
+        pairs = read_benchmark(*split, None if clips is None else read_collection(clips))
         return pairs if labels else replace(pairs, same=None, folds=None)
     table = read_table(path, ["a", "b"])
     sides = [table.column("a"), table.column("b")]
@@ -113,32 +60,6 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
         _same(table) if labels and "same" in table else None,
         _folds(table) if labels and "fold" in table else None,
     )
-
-
-def _split_fold(path: StrPath) -> tuple[Path, str]:
-    name, _, fold = str(path).partition("#fold=")
-    return (Path(name), fold) if _aslan.is_descriptor_file(Path(name)) else (Path(path), "")
-
-
-def _read_benchmark(path: Path, fold: str, clips: Input | None) -> PairList:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    if _aslan.is_descriptor_file(path):
-        if clips is not None:
-            raise InputError(f"{path}: this holds its own vectors; leave --clips out")
-        if not fold:
-            cause = "each fold has its own vocabulary, and fold 1's is used"
-            hint = f"choose with {path.name}#fold=N, or use all in 'experiment full-scale'"
-            warnings.warn(f"{path}: {cause}; {hint}", VistransferWarning, stacklevel=3)
-        named = _aslan.view_beside(path)
-        (known,) = _aslan.read_descriptors(path, named, [fold or "1"])
-    else:
-        named = _aslan.read_view(path) if _aslan.is_view(path) else _lfw.read_pair_list(path)
-        if clips is None:
-            known = Collection.from_items(map(Item, find_media(path.parent)), name=str(path.parent))
-        else:
-            known = read_collection(clips)
-    return PairList(*named.locate(known), named.same, named.folds)
 
 
 def _same(table: Table) -> Array:

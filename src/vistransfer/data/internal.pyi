@@ -9,7 +9,7 @@ from ._aslan import read_descriptors as read_descriptors
 from ._aslan import view_beside as view_beside
 from ._feature_files import read_matlab as read_matlab
 from ._inputs import Input as Input
-from ._inputs import items_in as items_in
+from ._item_tables import items_in as items_in
 from ._names import class_key as class_key
 from ._names import unify_spellings as unify_spellings
 from ._pairs import is_pair_table as is_pair_table

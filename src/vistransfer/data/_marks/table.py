@@ -1,0 +1,58 @@
+"""Tables of bouts."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from vistransfer.data._bouts import Bouts
+from vistransfer.data._item_tables import find_item_table, items_in, spans_in
+from vistransfer.data._marks.paths import relative_paths
+from vistransfer.data._tables import read_rows, write_table
+from vistransfer.exceptions import InputError, VistransferWarning
+
+
+def read(path: Path) -> Bouts:
+    rows = read_rows(path)
+    table = find_item_table(path, rows)
+    if table is None or "label" not in table:
+        wanted = "a table of bouts has the columns path, start, end and label"
+        raise InputError(f"{path}: {wanted}; the first row is {rows[0].cells[:6]}")
+    cells, labels = table.column("path"), table.column("label")
+    files = items_in(table, cells, must_exist=False)
+    spans = spans_in(table, [files[cell] for cell in cells])
+    kept = [index for index, label in enumerate(labels) if label]
+    if endless := [index for index in kept if spans[index].end is None]:
+        raise table.error(endless[0], "a bout needs a 'start' and an 'end'")
+    if unlabelled := len(labels) - len(kept):
+        message = f"{path}: {unlabelled} rows have no label, and count as unmarked time"
+        warnings.warn(message, VistransferWarning, stacklevel=3)
+
+    def column(name: str) -> list[str]:
+        return np.array(table.column(name), object)[kept].tolist()
+
+    return Bouts.from_columns(
+        [spans[index] for index in kept],
+        [spans[index].start for index in kept],
+        [spans[index].end or 0.0 for index in kept],
+        column("label"),
+        groups=column("group"),
+        tracks=column("track"),
+        probabilities=[float(c.replace(",", ".") or "nan") for c in column("probability")],
+        name=str(path),
+    )
+
+
+def write(bouts: Bouts, path: Path) -> None:
+    columns = {
+        "path": relative_paths(bouts, path.parent),
+        "start": bouts.starts.round(3).tolist(),
+        "end": bouts.ends.round(3).tolist(),
+        "label": bouts.labels.tolist(),
+    }
+    if not np.isnan(bouts.probabilities).all():
+        columns["probability"] = [None if np.isnan(p) else round(p, 6) for p in bouts.probabilities]
+    for title, cells in (("group", bouts.groups), ("track", bouts.tracks)):
+        if any(cells):
+            columns[title] = cells.tolist()
+    write_table(path, list(columns), zip(*columns.values(), strict=True))
