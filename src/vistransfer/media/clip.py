@@ -1,5 +1,6 @@
 """The interface through which encoders see any item: upright 8-bit frames with square pixels."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from vistransfer._typing import Array
 from vistransfer.exceptions import UnreadableMediaError
-from vistransfer.media.item import Item
+from vistransfer.media.item import Item, PercentRegion
 
 MAX_PIXELS = 150_000_000
 MAX_ASPECT_RATIO = 100
@@ -20,11 +21,27 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Look:
-    """The form in which frames are wanted: RGB (h, w, 3) or grey (h, w), and how large."""
+    """The form in which frames are wanted.
+
+    Attributes
+    ----------
+    short_side : int or None
+        The shorter side in pixels. None keeps the size.
+    enlarge : bool
+        Whether a smaller picture is scaled up to `short_side`.
+    grey : bool
+        Grey (h, w) rather than RGB (h, w, 3).
+    bilinear : bool
+        Scale bilinearly rather than bicubically. Both average over the pixels that they reduce.
+    deinterlace : bool
+        Show one field of a frame that is flagged as interlaced, so that motion leaves no combs.
+    """
 
     short_side: int | None = None
     enlarge: bool = True
     grey: bool = False
+    bilinear: bool = False
+    deinterlace: bool = False
 
     def scale(self, width: float, height: float) -> float:
         if self.short_side is None:
@@ -58,7 +75,12 @@ class Clip(ABC):
 
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
         """The item's region in a picture of this size, as (left, top, right, bottom)."""
-        x, y, w, h = self.item.region or (0, 0, width, height)
+        region = self.item.region or (0, 0, width, height)
+        x, y, w, h = region[:4]
+        if isinstance(region, PercentRegion):  # rounded outwards, so it is never empty
+            right, bottom = math.ceil((x + w) * width / 100), math.ceil((y + h) * height / 100)
+            x, y = x * width // 100, y * height // 100
+            w, h = right - x, bottom - y
         if x + w > width or y + h > height:
             raise self.unreadable(f"the region lies outside the {width}x{height} picture")
         self.check_size(w, h)

@@ -63,7 +63,9 @@ def resize(image: Image.Image, look: Look) -> Array:
     """An RGB image's pixels in the wanted form."""
     scale = look.scale(*image.size)
     size = (round(image.width * scale), round(image.height * scale))
-    image = image.resize(size, Image.Resampling.BICUBIC)
+    image = image.resize(
+        size, Image.Resampling.BILINEAR if look.bilinear else Image.Resampling.BICUBIC
+    )
     return np.asarray(image.convert("L") if look.grey else image)
 
 

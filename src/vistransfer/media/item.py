@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 from vistransfer.exceptions import InputError
+from vistransfer.media.times import TIMECODE_RATES, parse_time, parse_timecode
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .seq .ts "
@@ -19,6 +21,16 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 Region = tuple[int, int, int, int]
 
 
+class PercentRegion(NamedTuple):
+    """A region in hundredths of the picture's width and height."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    unit: str = "percent"  # keeps it unequal to the same numbers in pixels
+
+
 @dataclass(frozen=True)
 class Item:
     """A video, an image or a folder of numbered frames; all of it, or a part.
@@ -29,13 +41,13 @@ class Item:
     start, end : float
         The span in seconds. `end` is None for the rest of the file.
     region : (x, y, width, height) or None
-        The part of the upright picture to use, in pixels.
+        The part of the upright picture to use, in pixels unless it was written with ``percent:``.
     """
 
     path: Path
     start: float = 0.0
     end: float | None = None
-    region: Region | None = None
+    region: Region | PercentRegion | None = None
 
     @classmethod
     def parse(cls, text: str, base: Path | None = None) -> Self:
@@ -53,9 +65,10 @@ class Item:
         if not match:
             return cls(path)
         try:
-            fields = dict(part.split("=") for part in match["fragment"].split("&"))
+            parts = (part.partition("=") for part in match["fragment"].split("&") if part)
+            fields = {name: unquote(value) for name, _, value in parts}
             start, end = _parse_span(fields.pop("t", "0"))
-            region = parse_region(fields.pop("xywh")) if "xywh" in fields else None
+            region = _parse_xywh(fields.pop("xywh")) if "xywh" in fields else None
             if fields:
                 raise ValueError(f"unknown part {next(iter(fields))!r}")
         except ValueError as error:
@@ -80,7 +93,8 @@ class Item:
             times = [self.start] if self.end is None else [self.start, self.end]
             parts.append("t=" + ",".join(f"{time:.6f}".rstrip("0").rstrip(".") for time in times))
         if self.region:
-            parts.append("xywh=" + ",".join(map(str, self.region)))
+            unit = "percent:" if isinstance(self.region, PercentRegion) else ""
+            parts.append(f"xywh={unit}" + ",".join(map(str, self.region[:4])))
         return "#" + "&".join(parts) if parts else ""
 
     def __str__(self) -> str:
@@ -115,8 +129,25 @@ def _exists(path: Path) -> bool:
 
 
 def _parse_span(text: str) -> tuple[float, float | None]:
-    first, _, second = text.partition(",")
-    start, end = float(first or 0), float(second) if second else None
-    if not 0 <= start < (float("inf") if end is None else end) or end == float("inf"):
-        raise ValueError("the span must start at 0 or later, and end after its start")
+    scheme, _, rest = text.partition(":")
+    times = (rest if scheme in ("npt", *TIMECODE_RATES) else text).split(",")
+    if len(times) > 2:
+        raise ValueError("a span has two times, with points for decimals")
+
+    def seconds(time: str) -> float:
+        return parse_timecode(time, scheme) if scheme in TIMECODE_RATES else parse_time(time)
+
+    start = seconds(times[0]) if times[0] else 0.0
+    end = seconds(times[1]) if times[1:] and times[1] else None
+    if end is not None and end <= start:
+        raise ValueError("the span must end after its start")
     return start, end
+
+
+def _parse_xywh(text: str) -> Region | PercentRegion:
+    if not text.startswith("percent:"):
+        return parse_region(text.removeprefix("pixel:"))
+    region = PercentRegion(*parse_region(text.removeprefix("percent:")))
+    if max(region.x + region.width, region.y + region.height) > 100:
+        raise ValueError("the region reaches past 100 percent")
+    return region

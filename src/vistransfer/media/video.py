@@ -199,7 +199,7 @@ class _Decoder:
             round(width * scale),
             round(height * scale),
             "gray" if look.grey else "rgb24",
-            interpolation="BICUBIC",
+            interpolation="BILINEAR" if look.bilinear else "BICUBIC",
             dst_color_range="JPEG",
             threads=1,
         )
