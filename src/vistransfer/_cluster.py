@@ -31,9 +31,9 @@ def connect(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return
-    distributed = import_extra("distributed", "--cluster")
+    distributed = import_extra("distributed", "`cluster`")
     if not address.strip():  # Dask would start a cluster of its own
-        raise InputError("--cluster takes a scheduler's address, such as tcp://127.0.0.1:8786")
+        raise InputError("`cluster` takes a scheduler's address, such as tcp://127.0.0.1:8786")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,8 +1,6 @@
 """The checks that every estimator passes. Each family lists its own in ``tests/*/cases*.py``."""
 
-import importlib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,44 +8,20 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import estimator_checks
 
-from tests.common.problem import CLASSES, N_FEATURES, make_problem
+from tests.common.problem import CLASSES, N_FEATURES
+from tests.common.suite import CASES, PROBLEM, QUIET, fitted, for_cases, outputs
 from vistransfer.selection import list_methods
-from vistransfer.tasks import load_estimator, save_estimator
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.ConvergenceWarning",
-    "ignore::vistransfer.exceptions.VistransferWarning",
-)
-
-CASES = [
-    case
-    for path in sorted(Path(__file__).parents[1].glob("*/cases*.py"))
-    for case in importlib.import_module(f"tests.{path.parent.name}.{path.stem}").CASES
-]
-PROBLEM = make_problem()
-
-
-def for_cases(check, applies=lambda case: True):
-    chosen = [case for case in CASES if check not in case.exempt and applies(case)]
-    return pytest.mark.parametrize("case", chosen, ids=lambda case: case.name)
+pytestmark = QUIET
 
 
 def classifies(case):
     return is_classifier(case.build(PROBLEM))
 
 
-def output_method(estimator):
-    names = ("decision_function", "predict_proba", "transform", "predict")
-    return next(getattr(estimator, name) for name in names if hasattr(estimator, name))
-
-
-def outputs(case, estimator, problem=PROBLEM):
-    return np.asarray(output_method(estimator)(case.test_set(problem)[0]), dtype=float)
-
-
-def accuracy(case, problem):
+def accuracy(case, estimator, problem):
     X, y = case.test_set(problem)
-    return np.mean(case.fit(problem).predict(X) == y)
+    return np.mean(estimator.predict(X) == y)
 
 
 def test_every_method_in_the_table_has_a_case():
@@ -78,12 +52,12 @@ def test_unfitted_use_is_refused(case):
 
 @for_cases("accuracy", classifies)
 def test_solves_an_easy_problem(case):
-    assert accuracy(case, PROBLEM) >= 0.85
+    assert accuracy(case, fitted(case), PROBLEM) >= 0.85
 
 
 @for_cases("probabilities", classifies)
 def test_probabilities_agree_with_predictions(case):
-    estimator, (X, _) = case.fit(PROBLEM), case.test_set(PROBLEM)
+    estimator, (X, _) = fitted(case), case.test_set(PROBLEM)
     probabilities = estimator.predict_proba(X)
     assert probabilities.min() >= 0
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
@@ -93,7 +67,7 @@ def test_probabilities_agree_with_predictions(case):
 @for_cases("shuffle")
 def test_row_order_changes_nothing(case, rng):
     shuffled = PROBLEM.take(rng.permutation(len(PROBLEM.X)))
-    expected = outputs(case, case.fit(PROBLEM))
+    expected = outputs(case, fitted(case))
     actual = outputs(case, case.fit(shuffled))
     np.testing.assert_allclose(actual, expected, atol=1e-3 * np.abs(expected).max())
 
@@ -103,7 +77,7 @@ def test_a_class_may_be_called_minus_one(case):
     number = np.vectorize(dict(zip(CLASSES, (-1, 0, 7), strict=True)).get)
     numbered = replace(PROBLEM, y=number(PROBLEM.y), y_test=number(PROBLEM.y_test))
     X, _ = case.test_set(PROBLEM)
-    assert list(case.fit(numbered).predict(X)) == list(number(case.fit(PROBLEM).predict(X)))
+    assert list(case.fit(numbered).predict(X)) == list(number(fitted(case).predict(X)))
 
 
 def with_duplicates(problem):
@@ -134,7 +108,8 @@ def test_degenerate_data_gives_finite_outputs(case, spoil):
 @for_cases("units", classifies)
 @pytest.mark.parametrize(("scale", "shift"), [(1e3, 0), (1e-3, 0), (1, 100)])
 def test_units_do_not_wreck_the_defaults(case, scale, shift):
-    assert accuracy(case, PROBLEM.map_features(lambda X: scale * X + shift)) >= 0.8
+    problem = PROBLEM.map_features(lambda X: scale * X + shift)
+    assert accuracy(case, case.fit(problem), problem) >= 0.8
 
 
 @for_cases("cap", lambda case: "max_iter" in case.build(PROBLEM).get_params(deep=False))
@@ -148,12 +123,4 @@ def test_bad_input_is_refused(case):
     with pytest.raises(ValueError, match="NaN"):
         case.fit(PROBLEM.map_features(lambda X: np.where(np.arange(N_FEATURES), X, np.nan)))
     with pytest.raises(ValueError, match="features"):
-        outputs(case, case.fit(PROBLEM), PROBLEM.map_features(lambda X: X[:, 1:]))
-
-
-@for_cases("save")
-def test_survives_the_model_file(case, tmp_path):
-    estimator = case.fit(PROBLEM)
-    save_estimator(estimator, tmp_path / "model")
-    loaded = load_estimator(tmp_path / "model")
-    np.testing.assert_allclose(outputs(case, loaded), outputs(case, estimator), atol=1e-9)
+        outputs(case, fitted(case), PROBLEM.map_features(lambda X: X[:, 1:]))

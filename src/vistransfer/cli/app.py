@@ -26,6 +26,7 @@ from vistransfer.cli.commands import (
     shift,
 )
 from vistransfer.cli.experiments import cross_view, domains, new_classes, study, survey
+from vistransfer.cli.flags import use_flags_of
 from vistransfer.cli.running import INTERRUPTED
 
 app = typer.Typer(
@@ -75,11 +76,13 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _common(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    commands = context.command.commands  # type: ignore[attr-defined]
+    use_flags_of(commands[context.invoked_subcommand])
 
 
 def main() -> None:

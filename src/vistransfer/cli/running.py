@@ -11,6 +11,7 @@ from typing import Any
 
 import typer
 
+from vistransfer.cli.flags import with_flags
 from vistransfer.exceptions import InputError, SkippedFileWarning
 
 BAD_INPUT, SKIPPED_FILES, INTERRUPTED = 2, 3, 130
@@ -36,7 +37,7 @@ def running(as_json: bool) -> Iterator[Output]:
             skipped[message.item] = message.cause
         if str(message) not in said:
             said.add(str(message))
-            print(f"warning: {message}", file=sys.stderr)
+            print(f"warning: {with_flags(str(message))}", file=sys.stderr)
 
     display = progress_display.set(_progress_bar)
     try:
@@ -59,14 +60,14 @@ def running(as_json: bool) -> Iterator[Output]:
     if skipped:
         output.data["skipped"] = [{"id": item, "cause": cause} for item, cause in skipped.items()]
         output.lines.append(f"Skipped {len(skipped)} unreadable: {', '.join(skipped)}")
-    text = json.dumps(_plain(output.data)) if as_json else "\n".join(output.lines)
+    text = json.dumps(_plain(output.data)) if as_json else with_flags("\n".join(output.lines))
     print(text.encode(errors="replace").decode())
     if skipped:
         raise typer.Exit(SKIPPED_FILES)
 
 
 def _failure(message: str, status: int) -> typer.Exit:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {with_flags(message)}", file=sys.stderr)
     return typer.Exit(status)
 
 

@@ -3,8 +3,8 @@ from ._adaptation.evaluation import evaluate_classifier as evaluate_classifier
 from ._adaptation.model import AdaptedClassifier as AdaptedClassifier
 from ._adaptation.shift import Shift as Shift
 from ._adaptation.shift import measure_shift as measure_shift
-from ._model_file import load_estimator as load_estimator
-from ._model_file import save_estimator as save_estimator
+from ._model_file.archive import load_estimator as load_estimator
+from ._model_file.archive import save_estimator as save_estimator
 from ._moved import Duplicate as Duplicate
 from ._moved import Hit as Hit
 from ._moved import Library as Library

@@ -9,7 +9,7 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data.internal import Input
 from vistransfer.exceptions import InputError
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._model_file import read_model
+from vistransfer.tasks._model_file.archive import read_model
 
 
 class Classifier(Protocol):

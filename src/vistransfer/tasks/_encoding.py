@@ -17,7 +17,7 @@ from vistransfer.encoders.internal import (
     restore_encoder,
 )
 from vistransfer.exceptions import InputError
-from vistransfer.tasks._model_file import read_model
+from vistransfer.tasks._model_file.archive import read_model
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from ._classifiers import Classifier as Classifier
 from ._classifiers import load_classifier as load_classifier
 from ._encoding import Encoding as Encoding
 from ._encoding import located as located
-from ._model_file import read_model as read_model
+from ._model_file.archive import read_model as read_model
 from ._similarity.fitting import read_target as read_target
 from ._similarity.model import KIND as KIND
 from ._words.methods import COMMAND as COMMAND

@@ -17,7 +17,7 @@ from vistransfer.tasks._adaptation.class_map import ClassMap
 from vistransfer.tasks._adaptation.correspondences import read_correspondences
 from vistransfer.tasks._adaptation.inputs import TARGET, Inputs
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._model_file import read_model, write_model
+from vistransfer.tasks._model_file.archive import read_model, write_model
 
 KIND = "classifier"
 _PREPARATION_OPTIONS = ("root", "standardise", "unit_length")

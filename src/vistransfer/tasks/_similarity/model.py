@@ -14,7 +14,7 @@ from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._model_file import read_model, write_model
+from vistransfer.tasks._model_file.archive import read_model, write_model
 from vistransfer.tasks._similarity.prior import Prior
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import get_method
 from vistransfer.tasks._classifiers import row_digests
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._model_file import read_model, write_model
+from vistransfer.tasks._model_file.archive import read_model, write_model
 from vistransfer.tasks._words.methods import (
     COMMAND,
     Attributes,
