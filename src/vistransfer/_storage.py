@@ -1,14 +1,19 @@
 """Writing files so that a crash leaves the old one whole, and checksummed archives of arrays."""
 
+import hashlib
 import io
 import os
+import re
+import shutil
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import quote
 
 import numpy as np
 
@@ -16,6 +21,11 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.exceptions import InputError
 
 MAX_UNPACKED_BYTES = 8 * 2**30
+
+# A folder's list of the files that a command wrote under names of its own choosing.
+RECORD = ".vistransfer-written"
+# The command sets this: for each such file, the folder whose record is to list it.
+recorded_in: ContextVar[Mapping[Path, Path] | None] = ContextVar("recorded_in", default=None)
 
 # What zipfile and NumPy raise, between them, for bytes that are not the archive they expect.
 _DAMAGE = (
@@ -31,21 +41,67 @@ _DAMAGE = (
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Open a binary stream whose content replaces `path` only once the block has succeeded."""
+    """Open a binary stream whose content replaces `path` only once the block has succeeded.
+
+    A link stays a link, and a replaced file keeps its permissions. A pipe or device is written to.
+    """
     path = Path(path)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with path.open("ab") if is_stream(path) else _replacing(path) as stream:
+            yield stream
     except OSError as error:
         raise OSError(error.errno, f"cannot be written: {error.strerror}", str(path)) from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(OSError):  # there may be no earlier file, and some drives have no modes
+            shutil.copymode(target, partial)
+        # Recording comes first, so that a kill cannot leave a file of ours unrecorded.
+        if folder := (recorded_in.get() or {}).get(path):
+            _record(_record_line(path, folder, partial), folder)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe, a device, or an open file such as ``/dev/stdout``."""
+    is_descriptor = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+", path.as_posix())
+    return bool(is_descriptor) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def is_recorded(path: Path, folder: Path) -> bool:
+    """Whether the record in `folder` shows that a command wrote this file as it is now."""
+    record = _read_record(folder)
+    return bool(record) and _record_line(path, folder, path) in record
+
+
+def _read_record(folder: Path) -> list[bytes]:
+    try:
+        return (folder / RECORD).read_bytes().splitlines()
+    except OSError:
+        return []
+
+
+def _record_line(path: Path, folder: Path, content: Path) -> bytes:
+    with content.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return f"{digest[:32]} {quote(os.fsencode(path.relative_to(folder).as_posix()))}".encode()
+
+
+def _record(line: bytes, folder: Path) -> None:
+    if line not in _read_record(folder):
+        with (folder / RECORD).open("ab") as record:  # appending lets processes share a folder
+            record.write(line + b"\n")
 
 
 def write_text(path: StrPath, text: str) -> None:

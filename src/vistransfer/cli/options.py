@@ -76,12 +76,6 @@ def choose_encoder(
     return get_encoder(name or default, **options) if name or options else None
 
 
-def refuse_overwriting(out: Path | None, *inputs: str | Path | None) -> None:
-    for given in filter(None, inputs):
-        if out and out.is_file() and Path(given).is_file() and out.samefile(given):
-            raise InputError(f"{out}: this is also an input; write to another file")
-
-
 def refuse_unused(settings: dict[str, Any]) -> None:
     if settings:
         raise InputError(f"--set {next(iter(settings))}: nothing in this command has that option")

@@ -2,35 +2,72 @@
 
 import json
 import math
+import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 import typer
 
 from vistransfer.cli.flags import with_flags
 from vistransfer.exceptions import InputError, SkippedFileWarning
 
+if TYPE_CHECKING:
+    from vistransfer.cli.destinations import Destinations
+
 BAD_INPUT, SKIPPED_FILES, INTERRUPTED = 2, 3, 130
+
+_PATH_METAVAR = re.compile("INPUT|ITEM|PAIRS|TABLE|MARKS|BOUTS|LIBRARY|FILE|FOLDER")
+_given_paths: ContextVar[Sequence[str | Path]] = ContextVar("given_paths", default=())
 
 
 @dataclass
 class Output:
-    """A command's result: `data` for ``--json``, and `lines` for people."""
+    """A command's result: `data` for ``--json``, `lines` for people, and where it may write."""
 
+    destinations: "Destinations"
     data: dict[str, Any] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
+
+
+def noting_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """Make the paths among a command's arguments known to `running`, which protects them."""
+    hints = get_type_hints(command, include_extras=True)
+
+    def takes_a_path(name: str) -> bool:
+        metavars = (getattr(info, "metavar", None) or "" for info in get_args(hints[name])[1:])
+        return any(map(_PATH_METAVAR.search, metavars))
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        paths = [
+            value
+            for name, given in arguments.items()
+            for value in (given if isinstance(given, list) else [given])
+            if isinstance(value, Path) or (isinstance(value, str) and takes_a_path(name))
+        ]
+        token = _given_paths.set(paths)
+        try:
+            command(**arguments)
+        finally:
+            _given_paths.reset(token)
+
+    return run
 
 
 @contextmanager
 def running(as_json: bool) -> Iterator[Output]:
     """Run a command's body, which fills in the `Output`."""
     from vistransfer._parallel import progress_display
+    from vistransfer.cli.destinations import destinations_for
 
-    output, skipped, said = Output(), {}, set()
+    skipped, said = {}, set()
 
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         if isinstance(message, SkippedFileWarning):
@@ -41,10 +78,10 @@ def running(as_json: bool) -> Iterator[Output]:
 
     display = progress_display.set(_progress_bar)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), destinations_for(_given_paths.get()) as destinations:
             warnings.simplefilter("always", SkippedFileWarning)
             warnings.showwarning = show_warning
-            yield output
+            yield (output := Output(destinations))
     except InputError as error:
         raise _failure(str(error), BAD_INPUT) from error
     except OSError as error:

@@ -5,6 +5,7 @@ import re
 import warnings
 from pathlib import Path
 
+from vistransfer._storage import is_recorded
 from vistransfer.data import _aslan
 from vistransfer.data._collection import Collection
 from vistransfer.data._layouts import KTH_LIST, group_from_name, read_kth
@@ -24,8 +25,12 @@ def find_media(folder: Path) -> list[Path]:
         ]
         paths = (Path(parent, name) for name in names)
         media = (path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES)
-        found += [path for path in media if not is_hidden(path)]
+        found += [path for path in media if not is_hidden(path) and not _is_our_plot(path)]
     return sorted(found, key=natural_key)
+
+
+def _is_our_plot(path: Path) -> bool:
+    return path.suffix.lower() == ".png" and is_recorded(path, path.parent)
 
 
 def read_folder(folder: Path) -> Collection:

@@ -11,19 +11,28 @@ from vistransfer.experiments._drawing import ACTIONS, attribute_table, draw_fold
 from vistransfer.tasks import SimilarityEvaluation, evaluate_similarity
 
 _CLIPS_AN_ACTION, _SOURCE_ACTIONS = 8, 4
+_SHOWN = {"target": list(ACTIONS)[:-_SOURCE_ACTIONS], "source": list(ACTIONS)[-_SOURCE_ACTIONS:]}
 _DRAWN = (
     "These clips are drawn stick figures, not real footage: the figures show the pipeline at "
     "work, and say nothing of its accuracy on video."
 )
 
 
+def demo_files() -> list[str]:
+    """The names of all that `run_demo` writes in its folder."""
+    clips = [
+        f"drawn-{name}/{action}/{number}.mp4"
+        for name, shown in _SHOWN.items()
+        for action in shown
+        for number in range(_CLIPS_AN_ACTION)
+    ]
+    return ["report.html", *(f"drawn-{name}.csv" for name in (*_SHOWN, "attributes")), *clips]
+
+
 def run_demo(folder: Path, *, seed: int = 0, jobs: int | None = None) -> SimilarityEvaluation:
     """Draw a source and a target into `folder`, evaluate the guard, and write the report there."""
-    rng, actions = np.random.default_rng(seed), list(ACTIONS)
-    for name, shown in (
-        ("target", actions[:-_SOURCE_ACTIONS]),
-        ("source", actions[-_SOURCE_ACTIONS:]),
-    ):
+    rng = np.random.default_rng(seed)
+    for name, shown in _SHOWN.items():
         # The target's bystanders are something to learn to ignore.
         rows = draw_folder(
             folder / f"drawn-{name}", shown, _CLIPS_AN_ACTION, rng, bystander=name == "target"

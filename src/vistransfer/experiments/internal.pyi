@@ -1,1 +1,2 @@
+from ._demo import demo_files as demo_files
 from ._demo import run_demo as run_demo

@@ -14,6 +14,9 @@ VIDEO_SUFFIXES = frozenset(
     ".webm .wmv .y4m".split()
 )
 IMAGE_SUFFIXES = frozenset(".avif .bmp .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
+NOT_MEDIA_SUFFIXES = frozenset(
+    ".csv .eaf .html .json .mat .md .npy .npz .pdf .srt .tsv .txt .vtt .xlsx .xml .zip".split()
+)
 
 _FRAGMENT = re.compile(r"(?P<path>.+)#(?P<fragment>(?:t|xywh)=[^#/\\]*)", re.DOTALL)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)

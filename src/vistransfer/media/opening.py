@@ -1,6 +1,9 @@
 """The reader that suits an item."""
 
-from vistransfer.media.clip import Clip
+from pathlib import Path
+
+from vistransfer.exceptions import UnreadableMediaError
+from vistransfer.media.clip import Clip, Look
 from vistransfer.media.item import Item
 
 
@@ -14,3 +17,12 @@ def open_clip(item: Item) -> Clip:
     if item.path.suffix.lower() == ".seq":
         return NorpixClip(item)
     return ImageClip(item) if item.is_image or item.path.is_dir() else VideoClip(item)
+
+
+def is_media_file(path: Path) -> bool:
+    """Whether a picture can be decoded from this file, whatever its name."""
+    try:
+        open_clip(Item(path)).sample([0.0], Look(1))
+    except UnreadableMediaError:
+        return False
+    return True

@@ -49,9 +49,7 @@ def adapt(
         from vistransfer.tasks import AdaptedClassifier
         from vistransfer.tasks.internal import is_model_file
 
-        if not is_model_file(out):  # a model may be updated in place
-            given = [target, unlabeled, class_map, correspondences, *(sources or [])]
-            options.refuse_overwriting(out, *given)
+        output.destinations.named(out, updating=filter(is_model_file, sources or []))
         own = read_collection(target)
         read = [s if is_model_file(s) else read_collection(s) for s in sources or []]
         default = default_encoder_name(own, *(s for s in read if not isinstance(s, str)))

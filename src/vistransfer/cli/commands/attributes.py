@@ -21,7 +21,7 @@ def attributes(
         from vistransfer.data import read_collection
         from vistransfer.tasks import derive_attributes
 
-        options.refuse_overwriting(out, *inputs or (), phrases)
+        output.destinations.named(out)
         labels = [label for source in inputs or () for label in read_collection(source).labels]
         table = derive_attributes([*labels, *words.parse_names(classes)], phrases)
         table.save(out)

@@ -15,8 +15,9 @@ def demo(
 ) -> None:
     """Run the main job on drawn clips, with no download."""
     with running(as_json) as output:
-        from vistransfer.experiments.internal import run_demo
+        from vistransfer.experiments.internal import demo_files, run_demo
 
+        output.destinations.folder(out, *demo_files(), made_by_us="drawn-attributes.csv")
         result = run_demo(out, seed=seed, jobs=jobs)
         report = out / "report.html"
         output.data = similarity.evaluation_data(result) | {"report": report}

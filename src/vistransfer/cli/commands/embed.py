@@ -39,6 +39,7 @@ def embed(
 
         if out.suffix.lower() != ".npz":
             raise InputError(f"{out}: the name of a feature file must end in .npz")
+        output.destinations.named(out)
         collection = cropped(source_of_items, crop)
         parsed = options.parse_settings(settings)
         default = default_encoder_name(collection)

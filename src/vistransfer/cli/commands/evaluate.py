@@ -36,7 +36,7 @@ def evaluate(
         from vistransfer.tasks import evaluate_similarity
         from vistransfer.tasks.internal import KIND, Encoding, read_model, read_target
 
-        options.refuse_overwriting(report, given, clips, model)
+        output.destinations.named(report)
         fitting: dict[str, Any] = {
             "sources": sources or (),
             "attributes": attributes,

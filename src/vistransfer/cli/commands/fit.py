@@ -32,7 +32,7 @@ def fit(
         from vistransfer.tasks import SimilarityModel
         from vistransfer.tasks.internal import read_target
 
-        options.refuse_overwriting(out, given, clips, unlabeled, attributes, *(sources or ()))
+        output.destinations.named(out)
         target = read_target(given, clips)
         model = SimilarityModel.fit(
             target,

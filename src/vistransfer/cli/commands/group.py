@@ -29,7 +29,9 @@ def group(
         from vistransfer.data.internal import write_table
         from vistransfer.library import Library
 
-        options.refuse_overwriting(out, model)
+        output.destinations.named(out)
+        if out:
+            [beside] = output.destinations.beside(out, f"{out.stem}-duplicates.csv")
         library = Library(folder)
         clusters = library.clusters(n_clusters, model=model, seed=seed)
         duplicates = library.duplicates(duplicate_above, seed=seed)
@@ -46,7 +48,6 @@ def group(
         if out:
             rows = ((name, i) for i, ids in enumerate(clusters) for name in ids)
             write_table(out, ["id", "cluster"], rows)
-            beside = out.with_name(f"{out.stem}-duplicates.csv")
             write_table(beside, ["a", "b", "score", "windows"], duplicates)
             output.lines.append(f"Wrote {out} and {beside}")
         elif len(duplicates) > _LINES_SHOWN:

@@ -38,6 +38,7 @@ def index(
         from vistransfer.media.item import parse_region
         from vistransfer.tasks.internal import Encoding, located
 
+        output.destinations.folder(out)
         collection = read_collection(source_of_items)
         parsed = options.parse_settings(settings)
         default = default_encoder_name(collection)

@@ -38,16 +38,16 @@ def predict(
 ) -> None:
     """Label clips or images, with a saved classifier or with the names of classes."""
     with running(as_json) as output:
-        from vistransfer.cli.timeline import cropped, predict_over_time
+        from vistransfer.cli.timeline import cropped, files_beside, predict_over_time
         from vistransfer.data.internal import write_table
         from vistransfer.tasks.internal import load_classifier
 
         if window is None and (stride is not None or threshold is not None):
             raise InputError("--stride and --threshold go with --window")
-        given = [source_of_items, examples, attributes, phrases, *(sources or [])]
-        options.refuse_overwriting(out, model, *given)
-        options.refuse_overwriting(save_model, *given)
+        output.destinations.named(out)
+        output.destinations.named(save_model, updating=[model])
         collection = cropped(source_of_items, crop)
+        beside = [] if window is None else files_beside(output, out, len(collection))
         if model:
             if classes or examples or method or sources or attributes or phrases:
                 raise InputError(
@@ -81,7 +81,7 @@ def predict(
                 output,
                 classifier,
                 collection,
-                out,
+                [out, *beside],
                 window=window,
                 stride=stride,
                 threshold=threshold,

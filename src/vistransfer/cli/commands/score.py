@@ -26,7 +26,7 @@ def score(
         from vistransfer.data import read_pairs
         from vistransfer.data.internal import write_table
 
-        options.refuse_overwriting(out, table, clips, model)
+        output.destinations.named(out)
         pairs = read_pairs(table, clips, labels=False)
         chosen = similarity.model_for(
             pairs.clips,

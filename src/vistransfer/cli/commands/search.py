@@ -29,7 +29,7 @@ def search(
         from vistransfer.library import Library
         from vistransfer.media.item import parse_region
 
-        options.refuse_overwriting(out, like, model)
+        output.destinations.named(out)
         hits = Library(folder).search(
             like,
             text=text,

@@ -28,7 +28,7 @@ def serve(
 
         library = Library(folder)
         if export:
-            pairs, labels = library.export_answers(export)
+            pairs, labels = output.destinations.export(export, library.export_answers)
             output.data = {"out": export, "pairs": pairs, "labels": labels}
             output.lines = [f"Wrote {pairs} pairs and {labels} class names to {export}"]
             return

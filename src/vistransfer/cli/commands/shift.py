@@ -35,6 +35,8 @@ def shift(
         if out and out.suffix.lower() != ".png":
             raise InputError(f"{out}: the picture is a PNG, so its name must end in .png")
         own, *others = map(read_collection, [target, *sources])
+        if out:
+            output.destinations.picture(out, [own, *others])
         parsed, default = options.parse_settings(settings), default_encoder_name(own, *others)
         chosen = options.choose_encoder(encoder, parsed, quality=quality, default=default)
         options.refuse_unused(parsed)

@@ -31,6 +31,9 @@ class Run:
 
     def finish(self, findings: "Findings") -> None:
         """Write the findings, and make them the command's result."""
+        # These names are known only now. The trials are kept, so a refusal costs little.
+        names = [*map("{}.csv".format, findings.tables), *map("{}.png".format, findings.plots)]
+        self.output.destinations.inside(self.out, *names)
         report = findings.write(self.out)
         self.output.data = {**findings.summary, "report": report}
         self.output.lines = [*findings.lines, f"Wrote {report}"]
@@ -43,8 +46,7 @@ def experiment(out: Path, jobs: int | None, cluster: str | None, as_json: bool) 
         from vistransfer._cluster import connect
         from vistransfer.experiments import Runner
 
-        if out.exists() and not out.is_dir():
-            raise InputError(f"{out}: --out must be a folder, and this is a file")
+        output.destinations.folder(out, "report.html", made_by_us="trials")
         with connect(cluster) as executor:
             yield Run(Runner(out, jobs, executor), out, output)
 
