@@ -58,13 +58,17 @@ def encode_labels(y: ArrayLike) -> tuple[Array, Array]:
     return classes, codes
 
 
+def content_keys(X: Array) -> Array:
+    """A number for each row, linear in its content, that unequal rows almost never share."""
+    return np.einsum("ij,j->i", X, np.random.default_rng(0).normal(size=X.shape[1]))
+
+
 def canonical_order(X: Array, *keys: Array) -> Array:
     """An order of the rows that depends on their content alone, by `keys` first.
 
     Seeded methods sort their rows by it, so that shuffling the input changes nothing.
     """
-    direction = np.random.default_rng(0).normal(size=X.shape[1])
-    return np.lexsort((np.einsum("ij,j->i", X, direction), *reversed(keys)))
+    return np.lexsort((content_keys(X), *reversed(keys)))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
-"""The library's messages name arguments, in backticks. A command shows them as its flags."""
+"""Between the library's arguments and a command's flags."""
 
+import inspect
 import re
+from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import is_dataclass
+from functools import wraps
 from typing import Any
 
 # Arguments whose flag is not their own name.
@@ -17,10 +21,31 @@ def use_flags_of(command: Any) -> None:
 
 
 def with_flags(message: str) -> str:
-    """The message with `sources` as --source, and so on, where the command has that flag."""
+    """The library's message, with `sources` as --source and so on, where there is such a flag."""
 
     def as_flag(match: re.Match[str]) -> str:
         flag = _SPELLED.get(match[1], "--" + match[1].replace("_", "-"))
         return flag if flag in _flags.get() else match[0]
 
     return re.sub(r"`(\w+)`", as_flag, message)
+
+
+def flags_from_dataclass(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of the command's dataclass argument, as flags in its place."""
+    own = inspect.signature(command).parameters.values()
+    [group] = [parameter for parameter in own if is_dataclass(parameter.annotation)]
+    members = inspect.signature(group.annotation).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        grouped = group.annotation(**{name: given.pop(name) for name in members})
+        command(**given, **{group.name: grouped})
+
+    shown = [
+        one.replace(kind=one.KEYWORD_ONLY)
+        for parameter in own
+        for one in (members.values() if parameter is group else [parameter])
+    ]
+    run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+    return run

@@ -1,11 +1,12 @@
 """The flags that name a similarity method, shared by ``fit`` and ``evaluate``."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from vistransfer.cli import options
+from vistransfer.cli import options, words
 from vistransfer.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +21,37 @@ Space = Annotated[str | None, Option(help="raw, attribute, category, hierarchy o
 Dns = Annotated[bool | None, Option("--dns/--no-dns", help="Decorrelate and normalise the space.")]
 Metric = Annotated[str | None, Option(help="cosine, ldml, itml, kissme, tml, ...; see methods.")]
 Transfer = Annotated[str | None, Option(help="none, instance or parameter.")]
+
+
+@dataclass(frozen=True)
+class FitFlags:
+    """The flags that say how to fit."""
+
+    sources: options.Sources = None
+    attributes: words.Attributes = None
+    phrases: words.Phrases = None
+    unlabeled: options.Unlabeled = None
+    method: Method = None
+    space: Space = None
+    dns: Dns = None
+    metric: Metric = None
+    transfer: Transfer = None
+    encoder: options.EncoderName = None
+    quality: options.Quality = None
+    settings: options.Settings = None
+    seed: options.Seed = 0
+    jobs: options.Jobs = None
+
+    @property
+    def method_arguments(self) -> dict[str, Any]:
+        """Those that were given, of the ones that a saved model has no use for."""
+        others = ("encoder", "quality", "settings", "seed", "jobs")
+        return {k: v for k, v in vars(self).items() if k not in others and v not in (None, [])}
+
+    def arguments(self, target: "PairList | Collection") -> dict[str, Any]:
+        """The keyword arguments of `SimilarityModel.fit`."""
+        encoding = encoder_and_options(target, self.encoder, self.quality, self.settings)
+        return self.method_arguments | encoding | {"seed": self.seed, "jobs": self.jobs}
 
 
 def encoder_and_options(

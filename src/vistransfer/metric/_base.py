@@ -1,7 +1,7 @@
 """What all learners from labelled pairs share: checks, the threshold and the probability."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +9,10 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from vistransfer._domains import canonical_order
+from vistransfer._domains import canonical_order, content_keys
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
+from vistransfer.metric._indexed import IndexedPairs
 from vistransfer.solvers.threshold import fit_sigmoid, svm_threshold
 
 _BLOCK_ROWS = 256
@@ -27,6 +28,23 @@ def check_pairs(pairs: ArrayLike, n_features: int | None = None) -> Array:
     return checked
 
 
+def check_indexed(pairs: ArrayLike, n_features: int | None = None) -> IndexedPairs:
+    """The same checks, for pairs that are wanted as rows and an index."""
+    if not isinstance(pairs, IndexedPairs):
+        return IndexedPairs(*distinct_points(check_pairs(pairs, n_features)))
+    used = pairs.compact()
+    points = check_array(used.points, dtype=np.float64, input_name="pairs")
+    check_pairs(points[used.index[:1]], n_features)
+    return IndexedPairs(points, used.index)
+
+
+def pair_order(pairs: Array | IndexedPairs) -> Array:
+    """An order of the pairs that depends on their content alone."""
+    if not isinstance(pairs, IndexedPairs):
+        return canonical_order(pairs.sum(axis=1))
+    return np.argsort(content_keys(pairs.points)[pairs.index].sum(axis=1), kind="stable")
+
+
 def check_same(y: ArrayLike, n_pairs: int) -> tuple[Array, Array]:
     """The caller's two labels, "not same" first, and which pairs are "same"."""
     labels = np.array(np.asarray(y).tolist())
@@ -40,11 +58,15 @@ def check_same(y: ArrayLike, n_pairs: int) -> tuple[Array, Array]:
     return classes, labels == 1
 
 
-def distinct_points(pairs: Array) -> tuple[Array, Array]:
+def distinct_points(pairs: Array | IndexedPairs) -> tuple[Array, Array]:
     """Each vector along the last axis once, and the index that rebuilds `pairs` from them.
 
     A clip is in many pairs, so mapping the distinct points is several times less work.
     """
+    if isinstance(pairs, IndexedPairs):
+        used = pairs.compact()
+        points, index = distinct_points(used.points)
+        return points, index[used.index]
     rows = pairs.reshape(-1, pairs.shape[-1])
     order = canonical_order(rows)
     blocks = (rows[order[i : i + _BLOCK_ROWS + 1]] for i in range(0, len(rows), _BLOCK_ROWS))
@@ -67,11 +89,14 @@ def mean_square(V: Array) -> float:
 class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A score for pairs, with a threshold. Subclasses give `_fit` and `_pair_score`."""
 
-    def _fit(self, pairs: Array, same: Array) -> None:
+    # Whether those two methods take IndexedPairs, and not an array.
+    _takes_index = False
+
+    def _fit(self, pairs: Any, same: Array) -> None:
         """Learn the score, if it has anything to learn."""
 
     @abstractmethod
-    def _pair_score(self, pairs: Array) -> Array: ...
+    def _pair_score(self, pairs: Any) -> Array: ...
 
     def fit(self, pairs: ArrayLike, y: ArrayLike) -> Self:
         """Learn the score, then its threshold by a linear SVM.
@@ -82,10 +107,10 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
         y : array-like of shape (n_pairs,)
             Whether each pair is "same", as 0/1, -1/+1 or bool.
         """
-        checked = check_pairs(pairs)
+        checked = check_indexed(pairs) if self._takes_index else check_pairs(pairs)
         self.classes_, same = check_same(y, len(checked))
         self.n_features_in_ = checked.shape[2]
-        order = canonical_order(checked.sum(axis=1))
+        order = pair_order(checked)
         if (np.diff(order) < 0).any():  # nested estimators get theirs in order, and copy nothing
             checked, same = checked[order], same[order]
         self._fit(checked, same)
@@ -105,6 +130,10 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
     def pair_score(self, pairs: ArrayLike) -> Array:
         """The similarity of each pair, shape (n_pairs,). Higher is more alike."""
         check_is_fitted(self)
+        if self._takes_index:
+            return self._pair_score(check_indexed(pairs, self.n_features_in_))
+        if isinstance(pairs, IndexedPairs):
+            return np.concatenate([self.pair_score(block) for block in pairs.blocks()])
         return self._pair_score(check_pairs(pairs, self.n_features_in_))
 
     def decision_function(self, pairs: ArrayLike) -> Array:

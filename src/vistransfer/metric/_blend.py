@@ -11,6 +11,7 @@ from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
 from vistransfer.metric._base import PairClassifier
 from vistransfer.metric._cosine import Cosine
+from vistransfer.metric._indexed import IndexedPairs
 
 
 class CosineBlend(PairClassifier):
@@ -35,6 +36,8 @@ class CosineBlend(PairClassifier):
         A pair is "same" when `pair_score` is above this.
     """
 
+    _takes_index = True
+
     def __init__(
         self,
         *,
@@ -46,7 +49,7 @@ class CosineBlend(PairClassifier):
         self.weights = weights
         self.columns = columns
 
-    def _fit(self, pairs: Array, same: Array) -> None:
+    def _fit(self, pairs: IndexedPairs, same: Array) -> None:
         members = self.members or [Cosine(center=True)]
         weights = np.ones(len(members)) if self.weights is None else np.array(self.weights, float)
         self.columns_ = list(self.columns or [(0, pairs.shape[2])] * len(members))
@@ -54,18 +57,16 @@ class CosineBlend(PairClassifier):
             raise InputError("each member needs one positive weight and one range of columns")
         self.weights_ = weights / weights.sum()
         self.members_ = [
-            clone(member).fit(pairs[:, :, start:stop], same)
+            clone(member).fit(pairs.columns(start, stop), same)
             for member, (start, stop) in zip(members, self.columns_, strict=True)
         ]
 
-    def _each(self, method: str, X: Array) -> list[Array]:
+    def _pair_score(self, pairs: IndexedPairs) -> Array:
         parts = zip(self.members_, self.columns_, strict=True)
-        return [getattr(member, method)(X[..., start:stop]) for member, (start, stop) in parts]
-
-    def _pair_score(self, pairs: Array) -> Array:
-        return self.weights_ @ self._each("pair_score", pairs)
+        return self.weights_ @ [member.pair_score(pairs.columns(*span)) for member, span in parts]
 
     def transform(self, X: ArrayLike) -> Array:
         """Unit vectors whose dot products are the scores."""
-        mapped = self._each("transform", self._check_rows(X))
+        rows, parts = self._check_rows(X), zip(self.members_, self.columns_, strict=True)
+        mapped = [member.transform(rows[:, start:stop]) for member, (start, stop) in parts]
         return np.hstack([w**0.5 * Z for w, Z in zip(self.weights_, mapped, strict=True)])

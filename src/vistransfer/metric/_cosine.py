@@ -4,8 +4,9 @@ from numpy.typing import ArrayLike
 
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.metric._base import PairClassifier, differences, distinct_points
-from vistransfer.solvers.linalg import damp, row_dots, shrunk_whitener, unit_rows
+from vistransfer.metric._base import PairClassifier
+from vistransfer.metric._indexed import IndexedPairs
+from vistransfer.solvers.linalg import damp, paired_dots, shrunk_whitener, unit_rows
 
 # Weaker axes than these are barely damped, and would only make the model larger.
 _MOST_AXES = 256
@@ -33,24 +34,25 @@ class Cosine(PairClassifier):
         A pair is "same" when `pair_score`, its cosine, is above this.
     """
 
+    _takes_index = True
+
     def __init__(self, *, center: float = False, shrinkage: float = 1.0) -> None:
         self.center = center
         self.shrinkage = shrinkage
 
-    def _fit(self, pairs: Array, same: Array) -> None:
+    def _fit(self, pairs: IndexedPairs, same: Array) -> None:
         check_number("shrinkage", self.shrinkage, 0, 1, positive=True)
         check_number("center", 1 if self.center is True else self.center or 0, 0, 1)
-        self.mean_ = self.center * pairs.mean(axis=(0, 1))
-        axes, damping = shrunk_whitener(differences(pairs[same]), self.shrinkage)
+        self.mean_ = self.center * pairs.mean()
+        within = pairs[same].difference_factor() if self.shrinkage < 1 else pairs.points[:0]
+        axes, damping = shrunk_whitener(within, self.shrinkage)
         self.axes_, self.damping_ = axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
 
     def _project(self, X: Array) -> Array:
         return unit_rows(damp(X - self.mean_, self.axes_, self.damping_))
 
-    def _pair_score(self, pairs: Array) -> Array:
-        points, index = distinct_points(pairs)
-        mapped = self._project(points)
-        return row_dots(mapped[index[:, 0]], mapped[index[:, 1]])
+    def _pair_score(self, pairs: IndexedPairs) -> Array:
+        return paired_dots(self._project(pairs.points), pairs.index)
 
     def transform(self, X: ArrayLike) -> Array:
         """Unit vectors whose dot products are the scores, shape (n_rows, n_features)."""

@@ -9,7 +9,8 @@ from sklearn.utils.metaestimators import available_if
 
 from vistransfer import metric as metrics
 from vistransfer._typing import Array
-from vistransfer.metric._base import PairClassifier, check_pairs, distinct_points
+from vistransfer.metric._base import PairClassifier, check_indexed
+from vistransfer.metric._indexed import IndexedPairs
 
 
 def map_rows(spaces: Sequence[Any], X: Array) -> Array:
@@ -18,12 +19,10 @@ def map_rows(spaces: Sequence[Any], X: Array) -> Array:
     return X
 
 
-def map_pairs(spaces: Sequence[Any], pairs: Array) -> Array:
+def map_pairs(spaces: Sequence[Any], pairs: Array | IndexedPairs) -> IndexedPairs:
     """Pass both points of each pair through the transformers in turn."""
-    if not spaces:
-        return pairs
-    points, index = distinct_points(pairs)
-    return map_rows(spaces, points)[index]
+    used = check_indexed(pairs)
+    return IndexedPairs(map_rows(spaces, used.points), used.index)
 
 
 class PairPipeline(PairClassifier):
@@ -43,6 +42,8 @@ class PairPipeline(PairClassifier):
         A pair is "same" when `pair_score` is above this.
     """
 
+    _takes_index = True
+
     def __init__(self, *, spaces: Sequence[Any] = (), metric: Any = None) -> None:
         self.spaces = spaces
         self.metric = metric
@@ -52,7 +53,7 @@ class PairPipeline(PairClassifier):
 
     def fit(self, pairs: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
         """Fit the metric on the mapped pairs. `fit_params`, such as `domain`, go to its `fit`."""
-        checked = check_pairs(pairs)
+        checked = check_indexed(pairs)
         self.n_features_in_ = checked.shape[2]
         metric = clone(self.metric or metrics.LDML()).fit(
             map_pairs(self.spaces, checked), y, **fit_params
@@ -61,7 +62,7 @@ class PairPipeline(PairClassifier):
         self.slope_, self.threshold_ = metric.slope_, metric.threshold_
         return self
 
-    def _pair_score(self, pairs: Array) -> Array:
+    def _pair_score(self, pairs: IndexedPairs) -> Array:
         return self.metric_.pair_score(map_pairs(self.spaces, pairs))
 
     @available_if(lambda self: hasattr(self.metric or metrics.LDML(), "transform"))

@@ -12,7 +12,8 @@ from vistransfer._validation import check_number
 from vistransfer.exceptions import InputError
 from vistransfer.metric._base import PairClassifier, distinct_points
 from vistransfer.metric._cosine import Cosine
-from vistransfer.solvers.linalg import damp, row_dots, shrunk_whitener, unit_rows
+from vistransfer.metric._indexed import IndexedPairs
+from vistransfer.solvers.linalg import damp, paired_dots, shrunk_whitener, unit_rows
 from vistransfer.solvers.neighbours import find_neighbours, smooth
 from vistransfer.solvers.threshold import fit_sigmoid
 
@@ -57,6 +58,8 @@ class PoolCosine(PairClassifier):
         The slope and centre that turn the plain and the smoothed cosine into log-odds.
     """
 
+    _takes_index = True
+
     def __init__(
         self, *, pool: ArrayLike | None = None, metric: Any = None, n_neighbors: int | None = None
     ) -> None:
@@ -64,7 +67,7 @@ class PoolCosine(PairClassifier):
         self.metric = metric
         self.n_neighbors = n_neighbors
 
-    def _fit(self, pairs: Array, same: Array) -> None:
+    def _fit(self, pairs: IndexedPairs, same: Array) -> None:
         if self.n_neighbors is not None:
             check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         self.metric_ = clone(self.metric or Cosine(center=True)).fit(pairs, same)
@@ -121,12 +124,12 @@ class PoolCosine(PairClassifier):
         trust *= np.interp(neighbours.average(self.is_new_), _NEW_SHARE, [0, 1])
         return smooth(centred, neighbours, self.smoothed_pool_), trust
 
-    def _evidence(self, pairs: Array) -> Array:
+    def _evidence(self, pairs: IndexedPairs) -> Array:
         """For each pair: the plain cosine, the smoothed one, and how far to trust the second."""
         points, index = distinct_points(pairs)
         mapped = self.metric_.transform(points)
         smoothed, trust = self._smooth(mapped)
-        cosines = [row_dots(Z[index[:, 0]], Z[index[:, 1]]) for Z in (mapped, smoothed)]
+        cosines = [paired_dots(Z, index) for Z in (mapped, smoothed)]
         return np.column_stack([*cosines, trust[index].min(axis=1)])
 
     def _weigh(self, evidence: Array) -> Array:
@@ -134,7 +137,7 @@ class PoolCosine(PairClassifier):
         plain, smoothed = (slopes * (evidence[:, :2] - centres)).T
         return plain + evidence[:, 2] * (smoothed - plain)
 
-    def _pair_score(self, pairs: Array) -> Array:
+    def _pair_score(self, pairs: IndexedPairs) -> Array:
         return self._weigh(self._evidence(pairs))
 
     def transform(self, X: ArrayLike) -> Array:

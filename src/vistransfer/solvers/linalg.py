@@ -16,6 +16,13 @@ def row_dots(A: Array, B: Array) -> Array:
     return np.einsum("ij,ij->i", A, B)
 
 
+def paired_dots(X: Array, index: Array) -> Array:
+    """The dot product of each pair of rows in `index`, in blocks that stay in the CPU's cache."""
+    step = max(1, 2**15 // max(X.shape[1], 1))
+    blocks = (index[start : start + step] for start in range(0, len(index), step))
+    return np.concatenate([np.empty(0), *(row_dots(X[b[:, 0]], X[b[:, 1]]) for b in blocks)])
+
+
 def fix_signs(rows: Array) -> Array:
     """Flip each row so that its largest entry is positive: an eigenvector has no sign."""
     largest = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)]

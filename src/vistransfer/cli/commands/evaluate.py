@@ -1,13 +1,15 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from vistransfer.cli import options, similarity, words
+from vistransfer.cli import options, similarity
+from vistransfer.cli.flags import flags_from_dataclass
 from vistransfer.cli.running import running
 from vistransfer.exceptions import InputError
 
 
+@flags_from_dataclass
 def evaluate(
     given: similarity.Target,
     model: Annotated[
@@ -15,20 +17,8 @@ def evaluate(
     ] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page.")] = None,
     clips: options.Clips = None,
-    sources: options.Sources = None,
-    attributes: words.Attributes = None,
-    phrases: words.Phrases = None,
-    unlabeled: options.Unlabeled = None,
-    method: similarity.Method = None,
-    space: similarity.Space = None,
-    dns: similarity.Dns = None,
-    metric: similarity.Metric = None,
-    transfer: similarity.Transfer = None,
-    encoder: options.EncoderName = None,
-    quality: options.Quality = None,
-    settings: options.Settings = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
+    *,
+    flags: similarity.FitFlags,
     as_json: options.Json = False,
 ) -> None:
     """Measure a model, or a way of fitting one, against the baseline."""
@@ -37,34 +27,24 @@ def evaluate(
         from vistransfer.tasks.internal import KIND, Encoding, read_model, read_target
 
         output.destinations.named(report)
-        fitting: dict[str, Any] = {
-            "sources": sources or (),
-            "attributes": attributes,
-            "phrases": phrases,
-            "unlabeled": unlabeled,
-            "method": method,
-            "space": space,
-            "dns": dns,
-            "metric": metric,
-            "transfer": transfer,
-        }
         if model:
-            if any(value not in (None, ()) for value in fitting.values()):
+            if flags.method_arguments:
                 raise InputError("--model is tested as it is; leave fit's options out")
-            parsed = options.parse_settings(settings)
+            parsed = options.parse_settings(flags.settings)
             Encoding.of_model(model).agreeing_with(
-                options.choose_encoder(encoder, parsed, quality=quality)
+                options.choose_encoder(flags.encoder, parsed, quality=flags.quality)
             )
             options.refuse_unused(parsed)
             if read_model(model)[0] != KIND:
                 from vistransfer.cli.classifier_evaluation import report_classifier
 
-                report_classifier(output, given, model, report=report, jobs=jobs)
+                report_classifier(output, given, model, report=report, jobs=flags.jobs)
                 return
         target = read_target(given, clips)
-        if not model:
-            fitting |= similarity.encoder_and_options(target, encoder, quality, settings)
-        result = evaluate_similarity(target, model=model, **fitting, seed=seed, jobs=jobs)
+        if model:
+            result = evaluate_similarity(target, model=model, seed=flags.seed, jobs=flags.jobs)
+        else:
+            result = evaluate_similarity(target, **flags.arguments(target))
         output.data = similarity.evaluation_data(result)
         output.lines = similarity.evaluation_lines(result)
         if report:

@@ -3,28 +3,18 @@ from typing import Annotated
 
 from typer import Option
 
-from vistransfer.cli import options, similarity, words
+from vistransfer.cli import options, similarity
+from vistransfer.cli.flags import flags_from_dataclass
 from vistransfer.cli.running import running
 
 
+@flags_from_dataclass
 def fit(
     given: similarity.Target,
     out: Annotated[Path, Option("-o", "--out", help="The model file to write.")],
     clips: options.Clips = None,
-    sources: options.Sources = None,
-    attributes: words.Attributes = None,
-    phrases: words.Phrases = None,
-    unlabeled: options.Unlabeled = None,
-    method: similarity.Method = None,
-    space: similarity.Space = None,
-    dns: similarity.Dns = None,
-    metric: similarity.Metric = None,
-    transfer: similarity.Transfer = None,
-    encoder: options.EncoderName = None,
-    quality: options.Quality = None,
-    settings: options.Settings = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
+    *,
+    flags: similarity.FitFlags,
     as_json: options.Json = False,
 ) -> None:
     """Learn a similarity from labelled pairs or clips."""
@@ -34,21 +24,7 @@ def fit(
 
         output.destinations.named(out)
         target = read_target(given, clips)
-        model = SimilarityModel.fit(
-            target,
-            sources=sources or (),
-            attributes=attributes,
-            phrases=phrases,
-            unlabeled=unlabeled,
-            method=method,
-            space=space,
-            dns=dns,
-            metric=metric,
-            transfer=transfer,
-            **similarity.encoder_and_options(target, encoder, quality, settings),
-            seed=seed,
-            jobs=jobs,
-        )
+        model = SimilarityModel.fit(target, **flags.arguments(target))
         model.save(out)
         output.data = {
             "out": out,

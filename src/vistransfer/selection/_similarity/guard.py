@@ -10,10 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from vistransfer._domains import canonical_order
 from vistransfer._typing import Array
 from vistransfer.metric import Cosine, PoolCosine
-from vistransfer.metric.internal import PairClassifier, check_pairs, check_same
+from vistransfer.metric.internal import (
+    IndexedPairs,
+    PairClassifier,
+    check_indexed,
+    check_same,
+    pair_order,
+)
 from vistransfer.selection._report import ReportMixin
 from vistransfer.selection._similarity.recipe import SourceData
 from vistransfer.selection._similarity.search import Search
@@ -21,7 +26,7 @@ from vistransfer.selection._similarity.validation import PairValidation
 
 
 class SimilarityGuard(ReportMixin, PairClassifier):
-    """Chooses a similarity by its accuracy on classes held out from fitting: ``--method auto``.
+    """Chooses a similarity by its accuracy on classes held out from fitting.
 
     It starts from plain cosine, and moves to centred or whitened cosine, a semantic space, a blend
     or smoothing over unlabelled points only for a gain that stands above the noise. The threshold
@@ -30,20 +35,38 @@ class SimilarityGuard(ReportMixin, PairClassifier):
     Parameters
     ----------
     n_jobs : int, default=1
-        None uses every core.
+        The number of splits that are validated at once. None uses every core.
     random_state : int, default=0
+        Seeds the dealing of classes into blocks.
 
     Attributes
     ----------
     estimator_ : pair estimator
+        The chosen candidate, fitted on all the pairs.
     method_ : str
+        Its name.
     accuracies_ : dict of str to float
         Each candidate's held-out accuracy. The baseline is "cosine".
     gain_ : (mean, low, high) or None
         The chosen candidate's accuracy minus the baseline's, with a 95% interval.
     notes_ : list of str
         What the user should know about that estimate.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.selection import SimilarityGuard
+    >>> rng = np.random.default_rng(0)
+    >>> classes = np.repeat(np.arange(8), 10)
+    >>> X = 3 * np.eye(8)[classes] + rng.normal(0, 0.3, (80, 8))
+    >>> index = np.c_[np.arange(80).repeat(2), (np.arange(80)[:, None] + [1, 25]).ravel() % 80]
+    >>> same = classes[index[:, 0]] == classes[index[:, 1]]
+    >>> guard = SimilarityGuard().fit(X[index], same, labels=classes[index])
+    >>> guard.predict(X[[[0, 5], [0, 15]]]).tolist()
+    [True, False]
     """
+
+    _takes_index = True
 
     def __init__(self, *, n_jobs: int | None = 1, random_state: int = 0) -> None:
         self.n_jobs = n_jobs
@@ -63,11 +86,13 @@ class SimilarityGuard(ReportMixin, PairClassifier):
         Parameters
         ----------
         pairs : array-like of shape (n_pairs, 2, n_features)
+            The two points of each pair.
         y : array-like of shape (n_pairs,)
             Whether each pair is "same", as 0/1, -1/+1 or bool.
         labels, groups : array-like of shape (n_pairs, 2), default=None
             Each point's class and group. Without classes, chains of "same" pairs stand for them.
         unlabeled : array-like of shape (n_rows, n_features), default=None
+            More points like those that will be compared. Pairs may be smoothed over them.
         """
         pool = None if unlabeled is None else np.asarray(unlabeled)
         return self._fit_with(pairs, y, labels, groups, SourceData(unlabelled=pool), {})
@@ -82,10 +107,10 @@ class SimilarityGuard(ReportMixin, PairClassifier):
         parts: Mapping[str, tuple[int, int]],
     ) -> Self:
         """`parts` has the columns of each encoder in a combination."""
-        checked = check_pairs(pairs)
+        checked = check_indexed(pairs)
         self.classes_, same = check_same(y, len(checked))
         self.n_features_in_ = checked.shape[2]
-        order = canonical_order(checked.sum(axis=1))
+        order = pair_order(checked)
         checked, same = checked[order], same[order]
         labels, groups = (
             None if c is None else np.asarray(c, object)[order] for c in (labels, groups)
@@ -140,5 +165,5 @@ class SimilarityGuard(ReportMixin, PairClassifier):
             )
         return notes
 
-    def _pair_score(self, pairs: Array) -> Array:
+    def _pair_score(self, pairs: IndexedPairs) -> Array:
         return self.estimator_.pair_score(pairs)

@@ -11,7 +11,13 @@ from vistransfer import semantic
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.exceptions import InputError
-from vistransfer.metric.internal import MahalanobisMetric, distinct_points, map_pairs, map_rows
+from vistransfer.metric.internal import (
+    IndexedPairs,
+    MahalanobisMetric,
+    distinct_points,
+    map_pairs,
+    map_rows,
+)
 from vistransfer.selection._similarity.sampling import draw_pairs
 from vistransfer.selection._table import Method, get_method
 
@@ -46,7 +52,7 @@ class SourceData:
 
     def rows(self, purpose: str) -> tuple[Array, Array]:
         if self.X is None or self.y is None:
-            raise InputError(f"{purpose} needs labelled clips from elsewhere: give --source")
+            raise InputError(f"{purpose} needs labelled clips from elsewhere: give `sources`")
         return self.X, self.y
 
     def pair_sets(self, purpose: str, rng: np.random.Generator) -> list[tuple[Array, Array]]:
@@ -73,7 +79,7 @@ class Recipe:
     def __post_init__(self) -> None:
         check_choice("transfer", self.transfer, ("none", "instance", "parameter"))
         if self.transfer == "parameter" and self.metric != "itml":
-            raise InputError("parameter transfer needs --metric itml: it alone takes a prior")
+            raise InputError("parameter transfer needs `metric` itml: it alone takes a prior")
         parts = [
             self._metric,
             *([self._space] if self._space else []),
@@ -109,7 +115,7 @@ class Recipe:
         elif self._space:
             needs_attributes = "attributes" in self._space.needs
             if needs_attributes and source.attributes is None:
-                raise InputError(f"the {self.space} space needs --source and --attributes")
+                raise InputError(f"the {self.space} space needs `sources` and `attributes`")
             extra = {"attributes": source.attributes} if needs_attributes else {}
             space = self._build(self._space, **extra)
             spaces.append(space.fit(*source.rows(f"the {self.space} space")))
@@ -131,7 +137,7 @@ class Recipe:
 
     def fit(
         self,
-        pairs: Array,
+        pairs: Array | IndexedPairs,
         same: Array,
         source: SourceData,
         *,
@@ -164,12 +170,12 @@ class Recipe:
         pipeline = metrics.PairPipeline(spaces=spaces, metric=learner)
         return pipeline.fit(np.concatenate(all_pairs), y, domain=domain)
 
-    def fitter(self, source: SourceData, *, seed: int = 0) -> Callable[[Array, Array], Any]:
+    def fitter(self, source: SourceData, *, seed: int = 0) -> Callable[[Any, Array], Any]:
         """`fit` as a function of the pairs, which fits a source's spaces only once."""
         is_fixed = source.X is not None and not source.in_target
         spaces = self.fit_spaces(source, source.rows("")[0]) if is_fixed else None
 
-        def fit(pairs: Array, same: Array) -> Any:
+        def fit(pairs: IndexedPairs, same: Array) -> Any:
             own = source.within(distinct_points(pairs)[0]) if source.in_target else source
             return self.fit(pairs, same, own, spaces=spaces, seed=seed)
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._parallel import run_tasks
 from vistransfer._typing import Array
-from vistransfer.metric.internal import distinct_points
+from vistransfer.metric.internal import IndexedPairs, distinct_points
 from vistransfer.selection._decision import Candidate, Judge, Model
 from vistransfer.selection._similarity.sampling import components, group_codes
 
@@ -39,7 +39,12 @@ class PairValidation:
     """
 
     def __init__(
-        self, pairs: Array, same: Array, labels: Array | None, groups: Array | None, seed: int
+        self,
+        pairs: IndexedPairs,
+        same: Array,
+        labels: Array | None,
+        groups: Array | None,
+        seed: int,
     ) -> None:
         rng = np.random.default_rng(seed)
         points, index = distinct_points(pairs)
@@ -90,13 +95,13 @@ class PairValidation:
         if self._classes_are_guessed:
             return [
                 "The estimate is optimistic: the pairs are too sparse to tell which clips share "
-                "an action. Class labels (--clips) would mend that."
+                "an action. Class labels (`clips`) would mend that."
             ]
         return []
 
     def held_out(
         self,
-        fit: Callable[[Array, Array], Any],
+        fit: Callable[[Any, Array], Any],
         method: str,
         jobs: int | None = 1,
         points: Array | None = None,
@@ -109,8 +114,8 @@ class PairValidation:
 
         def run(split: tuple[Array, Array]) -> Array:
             train, test = split
-            fitted = fit(X[self._index[train]], self._same[train])
-            return getattr(fitted, method)(X[self._index[test]])
+            fitted = fit(IndexedPairs(X, self._index[train]), self._same[train])
+            return getattr(fitted, method)(IndexedPairs(X, self._index[test]))
 
         return np.concatenate(list(run_tasks(run, self.splits, jobs=jobs)))
 

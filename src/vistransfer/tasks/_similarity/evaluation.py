@@ -18,12 +18,13 @@ from vistransfer.data.internal import Input
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import Gain
 from vistransfer.selection.internal import components, paired_gain
-from vistransfer.solvers.linalg import row_dots, unit_rows
+from vistransfer.solvers.linalg import paired_dots, unit_rows
 from vistransfer.solvers.threshold import calibration_bins, svm_threshold
 from vistransfer.tasks._classifiers import row_digests
 from vistransfer.tasks._similarity.fitting import DRAWN_PAIRS, Fitter, pairs_of, read_target
 from vistransfer.tasks._similarity.folds import given_folds, make_folds
 from vistransfer.tasks._similarity.model import SimilarityModel
+from vistransfer.tasks._similarity.options import FitOptions
 
 
 class TestedFold(NamedTuple):
@@ -50,6 +51,7 @@ class SimilarityEvaluation:
     method : str
         The one that most folds chose.
     accuracy, auc : float
+        The share of pairs that got the right verdict, and the area under the ROC curve.
     folds : list of dict
         Each fold's `fold`, `method`, `pairs`, `accuracy` and `auc`.
     baseline : dict
@@ -61,6 +63,7 @@ class SimilarityEvaluation:
     transductive : bool
         Whether test clips were among the unlabelled ones.
     notes : list of str
+        What to know about these figures.
     """
 
     method: str
@@ -75,7 +78,15 @@ class SimilarityEvaluation:
     _tested: Sequence[TestedFold] = field(repr=False)
 
     def write_report(self, path: StrPath, *, title: str = "Same action or not?") -> None:
-        """One HTML page: ROC, calibration, the candidates and the worst mistakes."""
+        """One HTML page: ROC, calibration, the candidates and the worst mistakes.
+
+        Parameters
+        ----------
+        path : str or Path
+            The page to write.
+        title : str, default="Same action or not?"
+            Its heading.
+        """
         from_later_layer("similarity_page")(self, title).write(path)
 
 
@@ -97,25 +108,27 @@ def evaluate_similarity(
     clips : INPUT, default=None
         The labels and groups of a pair table's clips, or their vectors.
     model : SimilarityModel or path, default=None
+        A model to test as it is. None fits one for each fold.
     seed : int, default=0
+        Seeds the folds and each fit.
     jobs : int, default=None
+        The number of cores to use. None is all of them.
     **fit_options
         Those of :meth:`SimilarityModel.fit`, when there is no `model`.
     """
     target, pool = read_target(pairs, clips), []
+    options = FitOptions(**fit_options, seed=seed, jobs=jobs)
     if model is None:
-        fitter = Fitter.create(**fit_options, seed=seed, jobs=jobs)
+        fitter = Fitter.create(options)
         folds, notes = make_folds(target, seed)
         tested, pool = [], fitter.unlabelled
         for name, train, test in folds:
-            fitted = fitter.fit(train, estimate=False)
+            fitted = SimilarityModel._of(fitter.fit(train, estimate=False))
             train, test = (_embedded(part, fitted, jobs) for part in (train, test))
             tested.append(_test(name, fitted, test, _cosine_threshold(train)))
     else:
-        if given := [
-            name for name, value in fit_options.items() if value not in (None, (), [], {})
-        ]:
-            raise InputError(f"a fitted model is tested as it is; leave '{given[0]}' out")
+        if options.given:
+            raise InputError(f"a fitted model is tested as it is; leave `{options.given[0]}` out")
         fitted = model if isinstance(model, SimilarityModel) else SimilarityModel.load(model)
         test = _embedded(pairs_of(target, DRAWN_PAIRS, seed), fitted, jobs)
         threshold = _cosine_threshold(test)
@@ -135,7 +148,7 @@ def _embedded(pairs: PairList, model: SimilarityModel, jobs: int | None) -> Pair
 
 
 def _cosines(pairs: PairList) -> Array:
-    return row_dots(*unit_rows(pairs.clips.vectors)[pairs.index.T]).astype(float)
+    return paired_dots(unit_rows(pairs.clips.vectors), pairs.index)
 
 
 def _cosine_threshold(pairs: PairList) -> float:

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from vistransfer._typing import Array, StrPath
+from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.data import (
     AttributeTable,
@@ -18,17 +18,16 @@ from vistransfer.data import (
     read_pairs,
 )
 from vistransfer.data.internal import Input, is_pair_table, unify_spellings
-from vistransfer.encoders import Encoder
 from vistransfer.encoders.internal import part_columns
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.metric import Cosine
-from vistransfer.metric.internal import check_same
+from vistransfer.metric.internal import IndexedPairs, check_indexed, check_same
 from vistransfer.selection import Gain, SimilarityGuard
 from vistransfer.selection.internal import PRESETS, PairValidation, Recipe, SourceData, draw_pairs
 from vistransfer.semantic import AttributeSpace
 from vistransfer.tasks._classifiers import row_digests
 from vistransfer.tasks._encoding import Encoding
-from vistransfer.tasks._similarity.model import SimilarityModel
+from vistransfer.tasks._similarity.options import FitOptions
 from vistransfer.tasks._words import spaces as words
 
 DRAWN_PAIRS = 4000
@@ -39,7 +38,7 @@ def read_target(given: PairList | Input, clips: Input | None) -> PairList | Coll
     if not isinstance(given, PairList | Collection) and is_pair_table(str(given)):
         given = read_pairs(str(given), clips)
     elif clips is not None:
-        raise InputError("--clips goes with a table of pairs, which has the columns a and b")
+        raise InputError("`clips` goes with a table of pairs, which has the columns a and b")
     if isinstance(given, PairList):
         if given.same is None:
             raise InputError(f"{given.clips.name}: the pairs need a column 'same'")
@@ -69,108 +68,102 @@ def pairs_of(target: PairList | Collection, count: int, seed: int) -> PairList:
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """What a fit yields: the fields of a `SimilarityModel`, in its order."""
+
+    encoding: Encoding
+    estimator: Any
+    method: str
+    estimated_accuracy: float | None = None
+    gain: Gain | None = None
+    candidates: Mapping[str, float] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    fitted_on: Array | None = None
+    attributes: tuple[list[str], Any] | None = None
+
+
+@dataclass(frozen=True)
 class Fitter:
     """`fit`'s options, read and checked once, to fit on one set of pairs or on each fold."""
 
+    given: FitOptions
     recipe: Recipe | None
     sources: list[Collection]
     attributes: AttributeTable | str | None
-    phrases: StrPath | None
     unlabelled: list[Collection]
-    encoder: Encoder | str | None
-    seed: int
-    jobs: int | None
 
     @classmethod
-    def create(
-        cls,
-        *,
-        sources: Sequence[Input] = (),
-        attributes: AttributeTable | StrPath | None = None,
-        phrases: StrPath | None = None,
-        unlabeled: Input | None = None,
-        method: str | None = None,
-        space: str | None = None,
-        dns: bool | None = None,
-        metric: str | None = None,
-        transfer: str | None = None,
-        encoder: Encoder | str | None = None,
-        options: Mapping[str, Any] | None = None,
-        seed: int = 0,
-        jobs: int | None = None,
-    ) -> Self:
-        parts = {"space": space, "dns": dns, "metric": metric, "transfer": transfer}
+    def create(cls, given: FitOptions) -> Self:
+        attributes: Any = given.attributes
         if attributes is not None and not isinstance(attributes, AttributeTable):
-            attributes = (
-                "auto" if str(attributes).lower() == "auto" else read_attributes(attributes)
-            )
+            is_auto = str(attributes).lower() == "auto"
+            attributes = "auto" if is_auto else read_attributes(attributes)
         return cls(
-            _recipe(method, parts, options or {}),
-            [labelled_rows(read_collection(source)) for source in sources],
+            given,
+            _recipe(given),
+            [labelled_rows(read_collection(source)) for source in given.sources],
             attributes,
-            phrases,
-            [] if unlabeled is None else [read_collection(unlabeled)],
-            encoder,
-            seed,
-            jobs,
+            [] if given.unlabeled is None else [read_collection(given.unlabeled)],
         )
 
-    def fit(self, target: PairList | Collection, *, estimate: bool = True) -> SimilarityModel:
+    def fit(self, target: PairList | Collection, *, estimate: bool = True) -> Fitted:
         """Without `estimate`, a named method is not validated: `evaluate` tests it anyway."""
-        pairs = pairs_of(target, DRAWN_PAIRS, self.seed)
+        pairs = pairs_of(target, DRAWN_PAIRS, self.given.seed)
         encoding, (clips, *others) = Encoding.fit(
             [pairs.clips, *self.sources, *self.unlabelled],
-            self.encoder,
+            self.given.encoder,
             vocabulary_from=self.sources,
-            seed=self.seed,
-            jobs=self.jobs,
+            seed=self.given.seed,
+            jobs=self.given.jobs,
         )
         pairs, sources = pairs.with_clips(clips), others[: len(self.sources)]
         source, table = self._source_data(encoding, pairs.clips, sources)
         if self.unlabelled:
             source = replace(source, unlabelled=others[-1].vectors)
 
-        X = pairs.clips.vectors[pairs.index]
+        X = check_indexed(IndexedPairs(pairs.clips.vectors, pairs.index))
         same = check_same(np.asarray(pairs.same), len(X))[1]
         labels, groups = pairs.clips.labels[pairs.index], pairs.clips.groups[pairs.index]
         if self.recipe is None:
             parts = part_columns(encoding.fingerprint, pairs.clips.vectors)
-            guard = SimilarityGuard(n_jobs=self.jobs, random_state=self.seed)
+            guard = SimilarityGuard(n_jobs=self.given.jobs, random_state=self.given.seed)
             model = _of_guard(encoding, guard._fit_with(X, same, labels, groups, source, parts))
         else:
-            validation = PairValidation(X, same, labels, groups, self.seed) if estimate else None
+            validation = (
+                PairValidation(X, same, labels, groups, self.given.seed) if estimate else None
+            )
             model = self._fit_recipe(self.recipe, encoding, X, same, source, validation)
 
         labelled = np.vstack([collection.vectors for collection in (pairs.clips, *sources)])
         return replace(
             model,
             notes=[*model.notes, *_table_notes(table)],
-            _fitted_on=row_digests(labelled[labelled.any(axis=1)]),
-            _attributes=_named_attributes(table, source),
+            fitted_on=row_digests(labelled[labelled.any(axis=1)]),
+            attributes=_named_attributes(table, source),
         )
 
     def _fit_recipe(
         self,
         recipe: Recipe,
         encoding: Encoding,
-        X: Array,
+        X: IndexedPairs,
         same: Array,
         source: SourceData,
         validation: PairValidation | None,
-    ) -> SimilarityModel:
-        fit = recipe.fitter(source, seed=self.seed)
-        model = SimilarityModel(encoding, fit(X, same), recipe.name)
+    ) -> Fitted:
+        fit = recipe.fitter(source, seed=self.given.seed)
+        model = Fitted(encoding, fit(X, same), recipe.name)
         if not validation or not validation.splits:
             return model
         try:
             own, baseline = (
-                validation.held_out(function, "decision_function", self.jobs)
+                validation.held_out(function, "decision_function", self.given.jobs)
                 for function in (fit, lambda pairs, y: Cosine().fit(pairs, y))
             )
         except InputError as error:
             return replace(model, notes=[f"Nothing could be held out to test it: {error}."])
         gain = validation.gain(own, baseline)
-        worse = ["It is worse than plain cosine here; --method auto would not have chosen it."]
+        worse = ["It is worse than plain cosine here; `method` auto would not have chosen it."]
         return replace(
             model,
             estimated_accuracy=validation.accuracy(own),
@@ -192,10 +185,12 @@ class Fitter:
             sources = [labelled_rows(clips)]
         if not sources:
             if self.attributes is not None:
-                raise InputError("--attributes needs class labels: give --source, or --clips")
+                raise InputError("`attributes` needs class labels: give `sources`, or `clips`")
             return source, None
         y = np.array(unify_spellings(np.concatenate([s.labels for s in sources])), dtype=object)
-        table = words.derive_attributes(y, self.phrases) if self.attributes == "auto" else None
+        table = (
+            words.derive_attributes(y, self.given.phrases) if self.attributes == "auto" else None
+        )
         table = self.attributes if isinstance(self.attributes, AttributeTable) else table
         return replace(
             source,
@@ -210,8 +205,8 @@ class Fitter:
     def _text_space(self, encoding: Encoding) -> Any:
         if self.recipe and self.recipe.space != "text":
             return None
-        if self.recipe or self.phrases:
-            return words.text_space(encoding, self.phrases)
+        if self.recipe or self.given.phrases:
+            return words.text_space(encoding, self.given.phrases)
         try:
             return words.text_space() if words.reads_words(encoding) else None
         except InputError as error:  # vectors from a file need no hub otherwise
@@ -219,34 +214,30 @@ class Fitter:
             return None
 
 
-def _recipe(
-    method: str | None, parts: Mapping[str, Any], options: Mapping[str, Any]
-) -> Recipe | None:
+def _recipe(given: FitOptions) -> Recipe | None:
     """None stands for the guard."""
+    parts = {name: getattr(given, name) for name in ("space", "dns", "metric", "transfer")}
+    options = given.options or {}
     named: dict[str, Any] = {
         k: v.lower() if isinstance(v, str) else v for k, v in parts.items() if v is not None
     }
-    preset = (method or "auto").lower()
+    preset = (given.method or "auto").lower()
     check_choice(
-        "--method (others are named with --metric and --space)", preset, ["auto", *PRESETS]
+        "`method` (others are named with `metric` and `space`)", preset, ["auto", *PRESETS]
     )
     if preset != "auto" or named:
         return replace(PRESETS.get(preset, Recipe()), **named, options=options)
     if options:
-        cause = "the guard has no options; name a method with --metric or --method"
-        raise InputError(f"--set {next(iter(options))}: {cause}")
+        cause = "the guard has no options; name a method with `metric` or `method`"
+        raise InputError(f"`options` {next(iter(options))}: {cause}")
     return None
 
 
-def _of_guard(encoding: Encoding, guard: SimilarityGuard) -> SimilarityModel:
-    return SimilarityModel(
-        encoding,
-        guard,
-        guard.method_,
-        guard.accuracies_.get(guard.method_),
-        Gain(*guard.gain_) if guard.gain_ else None,
-        guard.accuracies_,
-        guard.notes_,
+def _of_guard(encoding: Encoding, guard: SimilarityGuard) -> Fitted:
+    report = guard.report_
+    accuracy = report.accuracies.get(report.method)
+    return Fitted(
+        encoding, guard, report.method, accuracy, report.gain, report.accuracies, report.notes
     )
 
 

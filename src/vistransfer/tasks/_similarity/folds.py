@@ -18,7 +18,7 @@ _SAME_ACTIONS = (
 )
 _GUESSED_CLASSES = (
     "The folds keep chains of 'same' pairs apart, but one action may fall into several chains; "
-    "class labels (--clips) would settle that."
+    "class labels (`clips`) would settle that."
 )
 
 
@@ -54,7 +54,7 @@ def make_folds(target: PairList | Collection, seed: int) -> tuple[list[Fold], li
     if not usable:
         raise InputError(
             f"{clips.name}: too few to hold any out, with same and not-same pairs on both sides; "
-            "add clips, or test a fitted model with --model"
+            "add clips, or test a fitted model with `model`"
         )
     return [Fold(str(k), *part) for k, part in enumerate(usable, 1)], notes
 

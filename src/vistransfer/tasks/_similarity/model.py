@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,18 +13,20 @@ from vistransfer.data import AttributeTable, Collection, Item, PairList, read_pa
 from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
+from vistransfer.metric.internal import IndexedPairs
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._model_file.archive import read_model, write_model
+from vistransfer.tasks._similarity.options import FitOptions
 from vistransfer.tasks._similarity.prior import Prior
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from vistransfer.selection import Gain
+    from vistransfer.tasks._similarity.fitting import Fitted
     from vistransfer.tasks._words.explanation import Explanation
 
 KIND = "similarity"
-_VALUES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +35,29 @@ class SimilarityModel:
 
     Attributes
     ----------
+    encoding : Encoding
+        How items become the vectors that it compares.
     method : str
+        The name of the similarity: the one that was asked for, or the guard's choice.
     estimated_accuracy : float or None
-        On classes held out from fitting; None if nothing could be held out.
+        Its accuracy on classes held out from fitting; None if nothing could be held out.
     gain : Gain or None
         That accuracy minus plain cosine's.
     candidates : dict of str to float
         The held-out accuracy of everything that was tried.
     notes : list of str
         What to know about those estimates.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.data import Collection
+    >>> from vistransfer.tasks import SimilarityModel
+    >>> classes = np.repeat(np.arange(8), 6)
+    >>> X = 3 * np.eye(8)[classes] + np.random.default_rng(0).normal(0, 0.3, (48, 8))
+    >>> model = SimilarityModel.fit(Collection.from_vectors(X, classes), method="cosine")
+    >>> (model.probability(X[0], X[[1, 47]]) > 0.5).tolist()
+    [True, False]
     """
 
     encoding: Encoding = field(repr=False)
@@ -121,29 +137,30 @@ class SimilarityModel:
         space, dns, metric, transfer : default=None
             The parts of a method, as :func:`vistransfer.selection.list_methods` names them.
         encoder : Encoder or str, default=None
+            What turns clips into vectors. None is a feature file's own encoder, or else "dinov2"
+            if every item is a still image and "xclip" if not.
         options : mapping, default=None
             Each goes to every part that takes it.
         seed : int, default=0
+            Seeds the drawing of pairs and the choice of classes to hold out.
         jobs : int, default=None
+            The number of cores to use. None is all of them.
+
+        Returns
+        -------
+        SimilarityModel
+            The fitted model.
         """
+        # The fields of FitOptions are this method's arguments.
+        arguments = locals()
+        given = FitOptions(**{option.name: arguments[option.name] for option in fields(FitOptions)})
         from vistransfer.tasks._similarity.fitting import Fitter, read_target
 
-        fitter = Fitter.create(
-            sources=sources,
-            attributes=attributes,
-            phrases=phrases,
-            unlabeled=unlabeled,
-            method=method,
-            space=space,
-            dns=dns,
-            metric=metric,
-            transfer=transfer,
-            encoder=encoder,
-            options=options,
-            seed=seed,
-            jobs=jobs,
-        )
-        return fitter.fit(read_target(pairs, clips))
+        return cls._of(Fitter.create(given).fit(read_target(pairs, clips)))
+
+    @classmethod
+    def _of(cls, fitted: "Fitted") -> Self:
+        return cls(*vars(fitted).values())
 
     def compare(
         self,
@@ -153,7 +170,17 @@ class SimilarityModel:
         base_rate: float = 0.5,
         jobs: int | None = None,
     ) -> float:
-        """The probability that two items show the same action."""
+        """The probability that two items show the same action.
+
+        Parameters
+        ----------
+        a, b : Item, str or Path
+            The two files, or spans of them such as ``"match.mp4#t=12,16"``.
+        base_rate : float, default=0.5
+            The share of pairs that are expected to be the same beforehand.
+        jobs : int, default=None
+            The number of cores to encode with. None is all of them.
+        """
         first, second = self._embed_two(a, b, jobs)
         return float(self.probability(first, second, base_rate=base_rate)[0])
 
@@ -165,7 +192,19 @@ class SimilarityModel:
         base_rate: float = 0.5,
         jobs: int | None = None,
     ) -> Array:
-        """The probability of "same" for each pair; NaN where a clip cannot be read."""
+        """The probability of "same" for each pair; NaN where a clip cannot be read.
+
+        Parameters
+        ----------
+        pairs : PairList, str or Path
+            The pairs, or a table with the columns `a` and `b`.
+        clips : INPUT, default=None
+            The vectors or the files that a table's names stand for.
+        base_rate : float, default=0.5
+            The share of pairs that are expected to be the same beforehand.
+        jobs : int, default=None
+            The number of cores to encode with. None is all of them.
+        """
         _prior_log_odds(base_rate)
         if not isinstance(pairs, PairList):
             pairs = read_pairs(pairs, clips, labels=False)
@@ -176,18 +215,37 @@ class SimilarityModel:
         return _probability(log_odds, base_rate)
 
     def embed(self, source: Input, *, jobs: int | None = None) -> Collection:
-        """An INPUT with the vectors that `probability` takes, as its `X`."""
+        """An INPUT with the vectors that `probability` takes, as its `X`.
+
+        Parameters
+        ----------
+        source : INPUT
+            Items to encode, or vectors to check against the model's encoder.
+        jobs : int, default=None
+            The number of cores to encode with. None is all of them.
+        """
         return self.encoding.embed(source, jobs=jobs)
 
     def probability(self, A: "ArrayLike", B: "ArrayLike", *, base_rate: float = 0.5) -> Array:
         """The probability of "same" for each row of A with that of B.
 
-        `base_rate` is the share of pairs that are expected to be the same beforehand.
+        Parameters
+        ----------
+        A, B : array-like of shape (n_pairs, width)
+            The vectors of each pair's two clips. Either may be one row.
+        base_rate : float, default=0.5
+            The share of pairs that are expected to be the same beforehand.
         """
         return _probability(self.log_odds(A, B), base_rate)
 
     def log_odds(self, A: "ArrayLike", B: "ArrayLike") -> Array:
-        """For vectors of shape (n_pairs, width), at even odds beforehand. Either may be one row."""
+        """The log-odds of "same" for each row of A with that of B, at even odds beforehand.
+
+        Parameters
+        ----------
+        A, B : array-like of shape (n_pairs, width)
+            The vectors of each pair's two clips. Either may be one row.
+        """
         A, B = np.atleast_2d(A, B)
         lengths = {len(A), len(B)} - {1}
         if len(lengths) > 1 or {A.shape[1:], B.shape[1:]} != {(self.encoding.width,)}:
@@ -197,7 +255,13 @@ class SimilarityModel:
         return self._log_odds_of(np.vstack([A, B]), index)
 
     def transform(self, X: "ArrayLike") -> Array | None:
-        """Unit vectors whose dot products rank pairs; None if the method is no kind of cosine."""
+        """Unit vectors whose dot products rank pairs; None if the method is no kind of cosine.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, width)
+            Vectors from the model's encoder.
+        """
         if isinstance(self._estimator, Prior):
             return self._estimator.transform(np.asarray(X))
         from vistransfer.metric import Cosine, CosineBlend, PoolCosine
@@ -215,6 +279,13 @@ class SimilarityModel:
         """What two items share and where they differ.
 
         It uses the attributes that the model was fitted with, or else a bank of phrases.
+
+        Parameters
+        ----------
+        a, b : Item, str or Path
+            The two files, or spans of them.
+        phrases : str or Path, default=None
+            A file of phrases to describe them with, in place of those.
         """
         from vistransfer.tasks._words import spaces as words
 
@@ -226,7 +297,13 @@ class SimilarityModel:
         return words.explain(vectors[0], vectors[1], self.encoding, phrases)
 
     def save(self, path: StrPath) -> None:
-        """Write one file, atomically, that runs no code when it is loaded."""
+        """Write one file, atomically, that runs no code when it is loaded.
+
+        Parameters
+        ----------
+        path : str or Path
+            The model file to write.
+        """
         estimator = self._estimator
         content = {
             "encoding": self.encoding.state,
@@ -243,7 +320,13 @@ class SimilarityModel:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read what `save` wrote, in this version or an earlier one."""
+        """Read what `save` wrote, in this version or an earlier one.
+
+        Parameters
+        ----------
+        path : str or Path
+            The model file to read.
+        """
         from vistransfer.selection import Gain
 
         stored = read_model(path, KIND)[1]
@@ -264,9 +347,9 @@ class SimilarityModel:
             raise InputError(f"{path}: this model is damaged ({error!r})") from error
 
     def _log_odds_of(self, X: Array, index: Array) -> Array:
-        step = max(1, _VALUES_AT_ONCE // X.shape[1])
-        blocks = (X[index[start : start + step]] for start in range(0, len(index), step))
-        return np.concatenate([np.empty(0), *map(self._estimator.decision_function, blocks)])
+        if not len(index):
+            return np.empty(0)
+        return self._estimator.decision_function(IndexedPairs(X, index))
 
     def _embed_two(self, a: Item | StrPath, b: Item | StrPath, jobs: int | None) -> Array:
         both = Collection.from_items([a, b], name="the two items")

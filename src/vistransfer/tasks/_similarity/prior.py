@@ -12,7 +12,8 @@ from vistransfer._storage import read_arrays
 from vistransfer._typing import Array
 from vistransfer.encoders.internal import fingerprint_in_words
 from vistransfer.exceptions import InputError
-from vistransfer.solvers.linalg import row_dots, unit_rows
+from vistransfer.metric.internal import IndexedPairs
+from vistransfer.solvers.linalg import paired_dots, unit_rows
 
 PRIORS = Path(__file__).with_name("priors.npz")
 # The bundled mean counts as this many clips: that of two or three alone would cancel them.
@@ -33,7 +34,7 @@ class Prior(NamedTuple):
         if f"{key}.mean" not in stored:
             raise InputError(
                 f"{fingerprint_in_words(fingerprint)} needs a model: learn one with fit, and give "
-                "it as --model. Only xclip and dinov2 work without"
+                "it as `model`. Only xclip and dinov2 work without"
             )
         mean, (general, pooled) = stored[f"{key}.mean"], stored[f"{key}.sigmoids"].tolist()
         return cls(mean, *general) if pool is None else cls(pool_centre(mean, pool), *pooled)
@@ -41,9 +42,9 @@ class Prior(NamedTuple):
     def transform(self, X: Array) -> Array:
         return unit_rows(X - self.mean)
 
-    def decision_function(self, pairs: Array) -> Array:
-        mapped = self.transform(pairs)
-        return self.slope * (row_dots(mapped[:, 0], mapped[:, 1]) - self.threshold)
+    def decision_function(self, pairs: IndexedPairs) -> Array:
+        cosines = paired_dots(self.transform(pairs.points), pairs.index)
+        return self.slope * (cosines - self.threshold)
 
 
 def pool_centre(mean: Array, pool: Array) -> Array:
