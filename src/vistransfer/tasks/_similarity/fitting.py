@@ -162,16 +162,15 @@ class Fitter:
             )
         except InputError as error:
             return replace(model, notes=[f"Nothing could be held out to test it: {error}."])
-        gain = validation.gain(own, baseline)
+        named = validation.candidate(recipe.name, None, own)
+        cosine = validation.candidate("cosine", None, baseline)
+        gain = validation.by_class.gain(named, cosine)
         worse = ["It is worse than plain cosine here; `method` auto would not have chosen it."]
         return replace(
             model,
-            estimated_accuracy=validation.accuracy(own),
+            estimated_accuracy=validation.by_clip.accuracy(named),
             gain=gain,
-            candidates={
-                "cosine": validation.accuracy(baseline),
-                recipe.name: validation.accuracy(own),
-            },
+            candidates=validation.by_clip.accuracies([cosine, named]),
             notes=validation.caveats + (worse if gain.high < 0 else []),
         )
 
