@@ -12,7 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 from vistransfer._storage import read_arrays, write_arrays
 from vistransfer.encoders import embed, get_encoder
-from vistransfer.selection._similarity.sampling import class_folds, draw_pairs
+from vistransfer.metric.internal import draw_pairs
+from vistransfer.selection._similarity.sampling import class_folds
 from vistransfer.solvers.threshold import calibration_bins, fit_sigmoid
 from vistransfer.tasks._similarity.prior import PRIORS, Prior, pool_centre, prior_key
 

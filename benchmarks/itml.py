@@ -41,7 +41,8 @@ def write_problem(path):
 
     from vistransfer.encoders import embed
     from vistransfer.metric import ITML
-    from vistransfer.selection._similarity.sampling import class_folds, draw_pairs
+    from vistransfer.metric.internal import draw_pairs
+    from vistransfer.selection._similarity.sampling import class_folds
     from vistransfer.semantic import DecorrelatedSpace
 
     clips, rng = embed(clips_of("ucf101")), np.random.default_rng(0)

@@ -18,7 +18,7 @@ from sklearn.metrics import average_precision_score
 from vistransfer.encoders import embed
 from vistransfer.library._answers import Answer
 from vistransfer.library._teacher import Teacher
-from vistransfer.selection._similarity.sampling import draw_pairs
+from vistransfer.metric.internal import draw_pairs
 from vistransfer.tasks import Library
 
 ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"

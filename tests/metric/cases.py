@@ -25,6 +25,7 @@ CASES = [
     Case("kissme", metric.KISSME(), "pairs"),
     Case("itml", metric.ITML(), "pairs"),
     Case("ldml", metric.LDML(), "pairs"),
+    Case("ldml-converged", metric.LDML(alpha=1e-3), "pairs"),
     Case("product-svm", metric.ProductSVM(), "pairs", ORIGIN),
     Case("pair-pipeline", pipeline, "pairs"),
     Case("instance-transfer", metric.InstanceTransfer(), "pair domains"),

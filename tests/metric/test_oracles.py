@@ -18,6 +18,7 @@ from vistransfer.metric import (
     ProductSVM,
 )
 from vistransfer.metric._ldml import ldml_objective
+from vistransfer.metric.internal import draw_pairs
 from vistransfer.solvers.bregman import project_logdet
 
 
@@ -87,6 +88,37 @@ def test_ldml_equals_a_convex_solver(data):
     cp.Problem(cp.Minimize(loss + 0.01 * unit * cp.trace(M))).solve(cp.CLARABEL)
     fitted = LDML(alpha=0.01, tol=1e-14).fit(pairs, same)
     np.testing.assert_allclose(fitted.get_mahalanobis_matrix(), M.value, atol=2e-3)
+
+
+def test_ldml_without_a_penalty_is_the_published_maximum_likelihood(data):
+    pairs, same, V = data
+    M, bias = cp.Variable((3, 3), PSD=True), cp.Variable()
+    loss = cp.sum(cp.logistic(cp.multiply(np.where(same, -1, 1), bias - distances(V, M))))
+    cp.Problem(cp.Minimize(loss)).solve(cp.CLARABEL)
+    fitted = LDML(early_stopping=False, tol=1e-14).fit(pairs, same)
+    np.testing.assert_allclose(fitted.get_mahalanobis_matrix(), M.value, atol=2e-3)
+
+
+def new_classes(rng, noise, n_pairs=300):
+    """Pairs among eight classes that no other call has, with `noise` along each axis."""
+    labels = np.arange(96) % 8
+    X = rng.normal(size=(8, len(noise)))[labels] + noise * rng.normal(size=(96, len(noise)))
+    index, same = draw_pairs(labels, None, n_pairs, rng)
+    return X[index], same
+
+
+@pytest.mark.parametrize("n_pairs", [30, 300])
+def test_ldml_keeps_the_directions_that_only_new_classes_need(rng, n_pairs):
+    train, test = new_classes(rng, np.ones(40), n_pairs), new_classes(rng, np.ones(40))
+    plain, validated, penalised = (
+        metric.fit(*train).score(*test) for metric in (Euclidean(), LDML(), LDML(alpha=1e-3))
+    )
+    assert penalised + 0.15 < plain < validated + 0.03
+
+
+def test_ldml_learns_what_carries_over_to_new_classes(rng):
+    train, test = (new_classes(rng, np.r_[np.full(4, 5.0), np.full(8, 0.4)]) for _ in "ab")
+    assert LDML().fit(*train).score(*test) > Euclidean().fit(*train).score(*test) + 0.25
 
 
 def test_kissme_is_twice_a_log_likelihood_ratio(data):

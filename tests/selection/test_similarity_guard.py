@@ -5,8 +5,8 @@ import pytest
 
 from tests.selection.actions import actions, pairs_in
 from vistransfer.data import Collection
+from vistransfer.metric.internal import draw_pairs
 from vistransfer.selection import SimilarityGuard
-from vistransfer.selection._similarity.sampling import draw_pairs
 from vistransfer.selection._similarity.search import Search
 from vistransfer.selection._similarity.validation import PairValidation
 from vistransfer.tasks import SimilarityModel, evaluate_similarity

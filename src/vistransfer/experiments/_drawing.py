@@ -12,7 +12,7 @@ from vistransfer._typing import Array
 from vistransfer.data import AttributeTable
 from vistransfer.data.internal import write_table
 from vistransfer.media.writing import write_video
-from vistransfer.selection.internal import draw_pairs
+from vistransfer.metric.internal import draw_pairs
 
 WIDTH, HEIGHT, N_FRAMES = 128, 96, 40
 RECORDING_RATE = 10

@@ -13,13 +13,8 @@ from vistransfer.exceptions import InputError
 from vistransfer.library._answers import Answer
 from vistransfer.library._entries import Window
 from vistransfer.library._library import Library
-from vistransfer.selection.internal import (
-    components,
-    group_codes,
-    information,
-    opening_weights,
-    sampling_bias,
-)
+from vistransfer.metric.internal import components, group_codes
+from vistransfer.selection.internal import information, opening_weights, sampling_bias
 from vistransfer.solvers.linalg import row_dots
 from vistransfer.tasks import SimilarityModel
 

@@ -11,3 +11,6 @@ from ._base import pair_order as pair_order
 from ._indexed import IndexedPairs as IndexedPairs
 from ._pipeline import map_pairs as map_pairs
 from ._pipeline import map_rows as map_rows
+from ._sampling import components as components
+from ._sampling import draw_pairs as draw_pairs
+from ._sampling import group_codes as group_codes

@@ -15,8 +15,5 @@ from ._similarity.recipe import PRESETS as PRESETS
 from ._similarity.recipe import Recipe as Recipe
 from ._similarity.recipe import SourceData as SourceData
 from ._similarity.sampling import class_folds as class_folds
-from ._similarity.sampling import components as components
-from ._similarity.sampling import draw_pairs as draw_pairs
-from ._similarity.sampling import group_codes as group_codes
 from ._similarity.validation import FEWEST_CLASSES as FEWEST_CLASSES
 from ._similarity.validation import PairValidation as PairValidation

@@ -17,7 +17,8 @@ from vistransfer.data.internal import (
     is_pair_table,
 )
 from vistransfer.exceptions import InputError
-from vistransfer.selection.internal import class_folds, draw_pairs
+from vistransfer.metric.internal import draw_pairs
+from vistransfer.selection.internal import class_folds
 
 _PAIRS_IN_A_FOLD, _MOST_FOLDS = 600, 10
 

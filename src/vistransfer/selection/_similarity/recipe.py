@@ -15,10 +15,10 @@ from vistransfer.metric.internal import (
     IndexedPairs,
     MahalanobisMetric,
     distinct_points,
+    draw_pairs,
     map_pairs,
     map_rows,
 )
-from vistransfer.selection._similarity.sampling import draw_pairs
 from vistransfer.selection._table import Method, get_method
 
 SOURCE_PAIRS = 1500

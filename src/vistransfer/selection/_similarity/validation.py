@@ -10,9 +10,8 @@ from scipy.special import expit
 from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._parallel import run_tasks
 from vistransfer._typing import Array
-from vistransfer.metric.internal import IndexedPairs, distinct_points
+from vistransfer.metric.internal import IndexedPairs, components, distinct_points, group_codes
 from vistransfer.selection._decision import Candidate, Judge, Model
-from vistransfer.selection._similarity.sampling import components, group_codes
 
 FEWEST_CLASSES = 4
 _BLOCKS = 5

@@ -16,8 +16,9 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import Collection, PairList
 from vistransfer.data.internal import Input
 from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.metric.internal import components
 from vistransfer.selection import Gain
-from vistransfer.selection.internal import components, paired_gain
+from vistransfer.selection.internal import paired_gain
 from vistransfer.solvers.linalg import paired_dots, unit_rows
 from vistransfer.solvers.threshold import calibration_bins, svm_threshold
 from vistransfer.tasks._classifiers import row_digests

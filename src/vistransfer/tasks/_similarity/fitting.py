@@ -21,9 +21,9 @@ from vistransfer.data.internal import Input, is_pair_table, unify_spellings
 from vistransfer.encoders.internal import part_columns
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.metric import Cosine
-from vistransfer.metric.internal import IndexedPairs, check_indexed, check_same
+from vistransfer.metric.internal import IndexedPairs, check_indexed, check_same, draw_pairs
 from vistransfer.selection import Gain, SimilarityGuard
-from vistransfer.selection.internal import PRESETS, PairValidation, Recipe, SourceData, draw_pairs
+from vistransfer.selection.internal import PRESETS, PairValidation, Recipe, SourceData
 from vistransfer.semantic import AttributeSpace
 from vistransfer.tasks._classifiers import row_digests
 from vistransfer.tasks._encoding import Encoding

@@ -8,7 +8,8 @@ from vistransfer._domains import UNLABELLED, encode_labels
 from vistransfer._typing import Array
 from vistransfer.data import Collection, PairList
 from vistransfer.exceptions import InputError
-from vistransfer.selection.internal import FEWEST_CLASSES, class_folds, components, group_codes
+from vistransfer.metric.internal import components, group_codes
+from vistransfer.selection.internal import FEWEST_CLASSES, class_folds
 from vistransfer.tasks._similarity.fitting import DRAWN_PAIRS, pairs_of
 
 _TEST_PAIRS = 1000
