@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vistransfer._domains import read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import (
@@ -14,17 +15,18 @@ from vistransfer.classifier._base import (
     labelled_rows,
     one_against_rest,
 )
-from vistransfer.classifier._machine import KernelRows
+from vistransfer.classifier._machine import KernelRows, SparseIfLinear
 from vistransfer.classifier._plain import as_svm
 from vistransfer.classifier._sources import (
     SourceModelMixin,
+    check_minus_one,
     matched_scores,
     mmd_weights,
     warn_of_strangers,
 )
 
 
-class AdaptiveSVM(SourceModelMixin, ScoreClassifier):
+class AdaptiveSVM(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     """The adaptive SVM, or A-SVM (Yang, Yan and Hauptmann, ACM Multimedia 2007).
 
     With ``f(x) = transfer * f_source(x) + v'phi(x) + b``, minimises
@@ -69,16 +71,17 @@ class AdaptiveSVM(SourceModelMixin, ScoreClassifier):
         self.bandwidth = bandwidth
         self.tol = tol
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to target rows. An unlabelled one has None or NaN."""
         check_number("transfer", self.transfer)
-        labelled, codes, _ = labelled_rows(self, X, y)
+        labelled, codes, weights = labelled_rows(self, X, y, sample_weight)
         self.sources_, self.source_weights_ = self._weigh_sources(X)
+        check_minus_one(self.sources_, self.classes_)
         warn_of_strangers(self.sources_, self.classes_)
-        rows = KernelRows(labelled, self.kernel, self.bandwidth)
+        rows = KernelRows(labelled, self.kernel, self.bandwidth, weights=weights)
         signs = one_against_rest(codes, len(self.classes_))
         offsets = self._offsets(labelled)
-        machines = rows.solve(signs, rows.cost(self.C), offsets=offsets, tol=self.tol)
+        machines = rows.solve(signs, rows.cost(self.C) * weights, offsets=offsets, tol=self.tol)
         self.residual_ = as_svm(rows, machines, self.classes_)
         return self
 
@@ -137,5 +140,5 @@ class MultiSourceASVM(AdaptiveSVM):
         self.beta = beta
 
     def _weigh_sources(self, X: ArrayLike) -> tuple[list[Any], Array]:
-        sources, rows = self._check_sources(), np.asarray(X, dtype=np.float64)
+        sources, rows = self._check_sources(), read_rows(self, X, reset=False)
         return sources, mmd_weights(len(sources), self.source_rows, rows, self.beta)

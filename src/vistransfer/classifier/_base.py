@@ -1,15 +1,23 @@
 """What the classifiers share: labels in, and predictions and probabilities out of class scores."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
-from vistransfer._domains import UNLABELLED, canonical_order, encode_labels
+from vistransfer._domains import (
+    UNLABELLED,
+    canonical_order,
+    check_weights,
+    encode_labels,
+    read_rows,
+)
+from vistransfer._estimators import RowClassifier
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
 
@@ -17,7 +25,7 @@ from vistransfer.exceptions import InputError
 MARGIN_SHARPNESS = 4.0
 
 
-class ScoreClassifier(ClassifierMixin, BaseEstimator):
+class ScoreClassifier(RowClassifier):
     """A classifier defined by `_scores`: one column a class, or one in all for two classes."""
 
     _sharpness: ClassVar[float] = 1.0
@@ -29,7 +37,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> Array:
         """Scores of shape (n_rows, n_classes); for two classes, (n_rows,) for the second."""
         check_is_fitted(self, "classes_")
-        return as_decision(self._scores(validate_data(self, X, dtype=np.float64, reset=False)))
+        return as_decision(self._scores(read_rows(self, X, reset=False)))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Probabilities in the order of `classes_`: a softmax of the scores, at a fixed slope."""
@@ -72,8 +80,8 @@ def check_labels(estimator: BaseEstimator, y: ArrayLike | None, n_rows: int) -> 
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None")
-    # NumPy would turn a NaN among strings into the label "nan".
-    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    # NumPy would turn a NaN among strings into the label "nan", and whole numbers into floats.
+    labels = np.asarray(y, dtype=object)
     classes, codes = encode_labels(column_or_1d(labels, warn=True))
     if len(codes) != n_rows:
         raise InputError(f"X has {n_rows} rows but y has {len(codes)}")
@@ -90,13 +98,9 @@ def labelled_rows(
     Returns a copy of the rows that have a label and a weight, in canonical order, with their
     indices into `classes_` and their weights.
     """
-    rows = validate_data(estimator, X, dtype=np.float64)
-    classes, codes = check_labels(estimator, y, len(rows))
-    weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
-    if weights.shape != (len(rows),):
-        raise InputError(f"X has {len(rows)} rows but sample_weight has shape {weights.shape}")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise InputError("sample_weight must be finite, non-negative and not all zero")
+    rows = read_rows(estimator, X)
+    classes, codes = check_labels(estimator, y, rows.shape[0])
+    weights = check_weights(sample_weight, rows.shape[0])
     order = canonical_order(rows, codes)
     order = order[(codes[order] != UNLABELLED) & (weights[order] > 0)]
     present, codes = np.unique(codes[order], return_inverse=True)
@@ -104,11 +108,24 @@ def labelled_rows(
     return rows[order], codes, weights[order]
 
 
+def fit_weighted(classifier: Any, X: Any, y: Array, weights: Array | None, **more: Any) -> Any:
+    """Fit any classifier, and give it the `weights` unless they are None."""
+    if weights is None:
+        return classifier.fit(X, y, **more)
+    if not has_fit_parameter(classifier, "sample_weight"):
+        raise InputError(f"{type(classifier).__name__} cannot take weighted rows")
+    return classifier.fit(X, y, sample_weight=weights, **more)
+
+
 def centre_and_spread(X: Array, weights: Array | None = None) -> tuple[Array, float]:
     """The mean row, and the mean squared distance from it (1 if all rows are equal)."""
-    share = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    n_rows = X.shape[0]
+    share = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
     centre, spread = share @ X, 0.0
-    for start in range(0, len(X), 4096):  # in blocks, to make no second copy of a large X
+    if sparse.issparse(X):
+        spread = share @ (X * X).sum(axis=1) - centre @ centre
+        return centre, spread if spread > 1e-12 * (centre @ centre) else 1.0
+    for start in range(0, n_rows, 4096):  # in blocks, to make no second copy of a large X
         block = slice(start, start + 4096)
         spread += share[block] @ np.square(X[block] - centre).sum(axis=1)
     return centre, spread if spread > 1e-24 * (centre @ centre) else 1.0

@@ -4,11 +4,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import check_domains
+from vistransfer._domains import check_domains, read_rows
+from vistransfer._estimators import RowClassifier
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import (
@@ -17,7 +18,9 @@ from vistransfer.classifier._base import (
     as_decision,
     by_class,
     check_classes,
+    fit_weighted,
 )
+from vistransfer.classifier._machine import SparseIfLinear
 from vistransfer.classifier._plain import SVM, LogisticClassifier
 from vistransfer.classifier._sources import matched_scores, who_knows
 
@@ -43,7 +46,8 @@ def _inner_has(name: str) -> Any:
     return lambda self: self.estimator is None or hasattr(self.estimator, name)
 
 
-class _Baseline(ClassifierMixin, BaseEstimator):
+class _Baseline(RowClassifier):
+    _keeps_sparse = True
     _uses_source: ClassVar[bool] = False
     _uses_target: ClassVar[bool] = False
 
@@ -51,22 +55,37 @@ class _Baseline(ClassifierMixin, BaseEstimator):
         self.estimator = estimator
         self.target = target
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the rows of all domains. An unlabelled row has None or NaN."""
         source, target = self._uses_source, self._uses_target
-        data = check_domains(self, X, y, domain, source_labels=source, target_labels=not source)
+        data = check_domains(
+            self,
+            X,
+            y,
+            domain,
+            source_labels=source,
+            target_labels=not source,
+            sample_weight=sample_weight,
+        )
         used = data.is_labelled & np.where(data.is_target, target, source)
         rows, labels = data.X[used], data.classes[data.codes[used]]
+        weights = None if sample_weight is None else data.weights[used]
         del data  # with a large source, one copy of the rows fewer matters
         check_classes(self, np.unique(labels))
         estimator = LogisticClassifier() if self.estimator is None else clone(self.estimator)
-        self.estimator_ = estimator.fit(rows, labels)
+        self.estimator_ = fit_weighted(estimator, rows, labels, weights)
         self.classes_ = self.estimator_.classes_
         return self
 
     def _call(self, method: str, X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")
-        return getattr(self.estimator_, method)(validate_data(self, X, reset=False))
+        return getattr(self.estimator_, method)(read_rows(self, X, reset=False))
 
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: ArrayLike) -> Array:
@@ -98,7 +117,7 @@ class Pooled(_Baseline):
     _uses_source = _uses_target = True
 
 
-class MixSVM(ScoreClassifier):
+class MixSVM(SparseIfLinear, ScoreClassifier):
     """The mixture of a source and a target SVM (Bergamo and Torresani, NeurIPS 2010).
 
     Scores ``source_share * f_source(x) + (1 - source_share) * f_target(x)``. A class that only one
@@ -138,37 +157,47 @@ class MixSVM(ScoreClassifier):
         self.bandwidth = bandwidth
         self.target = target
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the rows of all domains. An unlabelled row has None or NaN."""
         if self.source_share is not None:
             check_number("source_share", self.source_share, 0, 1)
-        data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
+        data = check_domains(
+            self, X, y, domain, source_labels=True, target_labels=True, sample_weight=sample_weight
+        )
         labels = data.classes[data.codes]
         svm = SVM(kernel=self.kernel, C=self.C, bandwidth=self.bandwidth)
         self.estimators_ = [
-            clone(svm).fit(data.X, labels, sample_weight=side & data.is_labelled)
+            clone(svm).fit(data.X, labels, sample_weight=data.weights * (side & data.is_labelled))
             for side in (~data.is_target, data.is_target)
         ]
         self.classes_, self.source_share_ = data.classes, self.source_share
         if self.source_share is None:
             known = data.is_target & data.is_labelled
-            self.source_share_ = self._best_share(svm, data.X[known], labels[known])
+            self.source_share_ = self._best_share(
+                svm, data.X[known], labels[known], data.weights[known]
+            )
         return self
 
-    def _best_share(self, svm: SVM, X: Array, labels: Array) -> float:
+    def _best_share(self, svm: SVM, X: Array, labels: Array, weights: Array) -> float:
         n_folds = min(np.unique(labels, return_counts=True)[1].min(), 5)
         if n_folds < 2:
             return 0.5
         source = matched_scores(self.estimators_[:1], X, self.classes_)[0]
         target = np.empty(source.shape)
         # The rows are sorted by class, so taking them in turn stratifies the folds.
-        for held_out in np.arange(len(X)) % n_folds == np.arange(n_folds)[:, None]:
-            model = clone(svm).fit(X[~held_out], labels[~held_out])
+        for held_out in np.arange(len(labels)) % n_folds == np.arange(n_folds)[:, None]:
+            model = clone(svm).fit(X[~held_out], labels[~held_out], weights[~held_out])
             target[held_out] = matched_scores([model], X[held_out], self.classes_)[0]
 
-        def hits(share: float) -> int:
+        def hits(share: float) -> float:
             decision = as_decision(self._mix(source, target, share))
-            return int(np.sum(self.classes_[by_class(decision).argmax(axis=1)] == labels))
+            return weights @ (self.classes_[by_class(decision).argmax(axis=1)] == labels)
 
         return max(_SHARES, key=hits)
 

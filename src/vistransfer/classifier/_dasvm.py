@@ -9,14 +9,14 @@ from vistransfer._domains import Domains, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
 from vistransfer.classifier._base import check_classes, one_against_rest
-from vistransfer.classifier._machine import KernelRows, MachineClassifier, Machines
+from vistransfer.classifier._machine import KernelRows, MachineClassifier, Machines, SparseIfLinear
 from vistransfer.exceptions import InputError
 
 _LOWEST_COST, _HIGHEST_ADOPTED_COST = 0.01, 0.5  # as fractions of C
 _SETTLED = 0.03  # of the target's rows
 
 
-class DASVM(MachineClassifier):
+class DASVM(SparseIfLinear, MachineClassifier):
     """The domain adaptation SVM (Bruzzone and Marconcini, TPAMI 2010). It is not `DeformableSVM`.
 
     It starts from the SVM on the labelled rows. Each round adopts the most confident unlabelled
@@ -66,17 +66,23 @@ class DASVM(MachineClassifier):
         self.tol = tol
         self.target = target
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the rows of all domains. An unlabelled row has None or NaN."""
         if self.batch_size is not None:
             check_number("batch_size", self.batch_size, 1, integer=True)
         check_number("ramp", self.ramp, 2, integer=True)
         check_number("max_iter", self.max_iter, integer=True)
-        data = check_domains(self, X, y, domain, source_labels=True)
+        data = check_domains(self, X, y, domain, source_labels=True, sample_weight=sample_weight)
         if data.is_labelled[data.is_target].all():
             raise InputError("DASVM needs unlabelled target rows")
         self.classes_ = check_classes(self, data.classes)
-        rows = KernelRows(data.X, self.kernel, self.bandwidth)
+        rows = KernelRows(data.X, self.kernel, self.bandwidth, weights=data.weights)
         signs = one_against_rest(data.codes, len(self.classes_))
         machines, rounds, settled = zip(*(self._adapt(rows, data, y) for y in signs.T), strict=True)
         if not all(settled):
@@ -87,9 +93,9 @@ class DASVM(MachineClassifier):
 
     def _adapt(self, rows: KernelRows, data: Domains, signs: Array) -> tuple[Machines, int, bool]:
         """One binary problem: its machine, the rounds taken, and whether it ended by itself."""
-        C, signs = rows.cost(self.C), signs.copy()
+        C, signs = rows.cost(self.C) * data.weights, signs.copy()
         source, fixed = data.is_labelled & ~data.is_target, data.is_labelled & data.is_target
-        pool = data.is_target & ~data.is_labelled
+        pool = data.is_target & ~data.is_labelled & (data.weights > 0)
         batch = self.batch_size or max(source.sum() // 100, 1)
         age = np.zeros(len(signs))  # 0 for a row that is not adopted
         machine = rows.solve(signs[:, None], C * data.is_labelled, tol=self.tol)

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve
 from scipy.optimize import minimize
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.cluster import kmeans_plusplus
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from vistransfer._domains import canonical_order
+from vistransfer._domains import canonical_order, dense, read_rows
+from vistransfer._estimators import RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
 from vistransfer.classifier._sources import SourceModelMixin
@@ -25,13 +26,16 @@ _CLUSTERING_STEPS = 100
 _TUBE_STEPS = 15_000
 
 
-class _FuzzySystem(SourceModelMixin, RegressorMixin, BaseEstimator):
+class _FuzzySystem(SourceModelMixin, RegressorMixin, RowEstimator):
     leverage: float
 
     def _check(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Any]:
         """The rows and outputs in canonical order, and the source system or None."""
         check_number("leverage", self.leverage)
-        rows, outputs = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        rows, outputs = validate_data(
+            self, X, y, dtype=np.float64, accept_sparse="csr", y_numeric=True
+        )
+        rows = dense(rows, type(self).__name__)
         order, source = canonical_order(rows, outputs), None
         if self.sources is not None:
             single = isinstance(self.sources, list | tuple) and len(self.sources) == 1
@@ -55,7 +59,7 @@ class _FuzzySystem(SourceModelMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Array:
         """The system's output for each row."""
         check_is_fitted(self, "centres_")
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_rows(self, X, reset=False)
         d = rows.shape[1]
         Z = (rows - self.mean_[:d]) / self.scale_[:d]
         blocks = row_blocks(len(Z), self.centres_.size)

@@ -14,10 +14,11 @@ from vistransfer.classifier._base import (
     labelled_rows,
     one_against_rest,
 )
-from vistransfer.classifier._machine import KernelRows, Machines
+from vistransfer.classifier._machine import KernelRows, Machines, SparseIfLinear
 from vistransfer.classifier._plain import as_svm
 from vistransfer.classifier._sources import (
     SourceModelMixin,
+    check_minus_one,
     matched_scores,
     own_scores,
     score_owners,
@@ -32,7 +33,7 @@ from vistransfer.solvers.svm_least_squares import (
 )
 
 
-class MultiKT(SourceModelMixin, ScoreClassifier):
+class MultiKT(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     """Multi-model knowledge transfer (Tommasi, Orabona and Caputo, CVPR 2010 and TPAMI 2014).
 
     With ``f(x) = sum_j theta_j f_j(x) + v'phi(x) + b``, minimises
@@ -80,14 +81,15 @@ class MultiKT(SourceModelMixin, ScoreClassifier):
         self.C = C
         self.bandwidth = bandwidth
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the target rows that have a label."""
         check_choice("priors", self.priors, ("matched", "all"))
         self.sources_ = self._check_sources(single=self._single)
-        X, codes, _ = labelled_rows(self, X, y)
-        rows = KernelRows(X, self.kernel, self.bandwidth)
+        X, codes, weights = labelled_rows(self, X, y, sample_weight)
+        check_minus_one(self.sources_, self.classes_)
+        rows = KernelRows(X, self.kernel, self.bandwidth, weights=weights)
         signs = one_against_rest(codes, len(self.classes_)).T
-        balance = 1 / (1 + signs * signs.mean(axis=1, keepdims=True))
+        balance = weights / (1 + signs * np.average(signs, axis=1, weights=weights, keepdims=True))
         # The fit is linear in its targets, so fit the labels and each prior, and combine later.
         fits = [
             _solve(rows, np.column_stack([labels, priors]), rows.cost(self.C) * z)
@@ -131,6 +133,6 @@ class LSSVMAdaptation(MultiKT):
 
 
 def _solve(rows: KernelRows, targets: Array, cost: Array) -> LeastSquaresSolution:
-    if rows.linear and len(rows.X) > rows.X.shape[1]:
+    if rows.linear and isinstance(rows.X, np.ndarray) and len(rows.X) > rows.X.shape[1]:
         return solve_linear_lssvm(rows.X - rows.centre, targets, cost)
     return solve_kernel_lssvm(rows.gram, targets, cost)

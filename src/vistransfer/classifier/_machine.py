@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
+from vistransfer._domains import MAX_DENSE_BYTES, dense
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number, warn_not_converged
 from vistransfer.classifier._base import MARGIN_SHARPNESS, ScoreClassifier, centre_and_spread
@@ -47,9 +49,14 @@ class KernelRows:
         alternative: str = 'use kernel="linear", or fewer rows',
     ) -> None:
         check_choice("kernel", kernel, (*KERNELS, "rbf"))
+        n_rows, width = X.shape
         self.X, self.linear, self.alternative = X, kernel == "linear", alternative
+        if not self.linear or (n_rows > _GRAM_ROWS and 8 * n_rows * width <= MAX_DENSE_BYTES):
+            self.X = X = dense(X, "a Gaussian kernel")
+        elif sparse.issparse(X):
+            self.alternative = "on so many sparse rows use LogisticClassifier"
         if not self.linear:
-            check_gram_size(len(X), len(X), alternative)
+            check_gram_size(n_rows, n_rows, alternative)
         self.bandwidth = resolve_bandwidth(X, kernel, bandwidth)
         self.centre, self.spread = np.zeros(X.shape[1]), 1.0
         if self.linear:
@@ -57,9 +64,12 @@ class KernelRows:
 
     @cached_property
     def gram(self) -> Array:
-        check_gram_size(len(self.X), len(self.X), self.alternative)
+        check_gram_size(self.X.shape[0], self.X.shape[0], self.alternative)
         if not self.linear:
             return self._gram_rows(slice(None))
+        if sparse.issparse(self.X):
+            along = self.X @ self.centre - self.centre @ self.centre / 2
+            return (self.X @ self.X.T).toarray() - along - along[:, None]
         centred = self.X - self.centre
         return centred @ centred.T
 
@@ -93,14 +103,14 @@ class KernelRows:
     ) -> Machines:
         """One offset SVM for each column of `signs` and `offsets`. `cost` may vary by row."""
         check_number("tol", tol, positive=True)
-        n, offsets = len(self.X), np.broadcast_to(offsets, signs.shape)
+        n, offsets = len(signs), np.broadcast_to(offsets, signs.shape)
         if not self.linear and start is None and n > _CHUNK_ROWS:
             costs = np.broadcast_to(cost, n)
             dual, bias, optimal = solve_in_chunks(self._gram_rows, signs, costs, offsets, tol)
             start = Machines(dual, bias)
             if optimal:
                 return start
-        if not self.linear or n <= _GRAM_ROWS:
+        if not self.linear or n <= _GRAM_ROWS or sparse.issparse(self.X):
             return solve_machines(self.gram, signs, cost, offsets=offsets, start=start, tol=tol)
         dual, bias = np.empty(signs.shape), np.empty(signs.shape[1])
         for k, offset in enumerate(offsets.T):
@@ -122,6 +132,9 @@ class KernelRows:
 
     def hyperplanes(self, machines: Machines) -> tuple[Array, Array]:
         """The weights (as rows) and intercepts of linear machines."""
+        if sparse.issparse(self.X):
+            weights = machines.dual.T @ self.X - np.outer(machines.dual.sum(axis=0), self.centre)
+            return weights, machines.bias - weights @ self.centre
         weights = np.zeros((len(machines.bias), self.X.shape[1]))
         support = np.flatnonzero(machines.dual.any(axis=1))
         for block in row_blocks(len(support), self.X.shape[1]):
@@ -155,6 +168,16 @@ def solve_machines(
             warn_not_converged("the kernel SVM solver", MAX_STEPS)
         dual[:, k], bias[k] = solution.alpha * signs[:, k], solution.bias
     return Machines(dual, bias)
+
+
+class SparseIfLinear:
+    """Keeps sparse rows sparse while the option `kernel` is "linear"."""
+
+    kernel: str
+
+    @property
+    def _keeps_sparse(self) -> bool:
+        return self.kernel == "linear"
 
 
 class MachineClassifier(ScoreClassifier):

@@ -13,6 +13,7 @@ from vistransfer.classifier._machine import KernelRows, Machines
 from vistransfer.classifier._plain import as_svm
 from vistransfer.classifier._sources import (
     SourceModelMixin,
+    check_minus_one,
     own_scores,
     score_owners,
     shares,
@@ -96,6 +97,7 @@ class MKTL(SourceModelMixin, ScoreClassifier):
         check_number("tol", self.tol, positive=True)
         self.sources_ = self._check_sources()
         X, codes, _ = labelled_rows(self, X, y)
+        check_minus_one(self.sources_, self.classes_)
         scored, own = split_features(X, self.source_features)
         rows = KernelRows(own, self.kernel, self.bandwidth, alternative=_ALTERNATIVE)
         K = rows.gram / rows.spread + 1

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from vistransfer._typing import Array
@@ -15,11 +16,17 @@ from vistransfer.classifier._base import (
     labelled_rows,
     one_against_rest,
 )
-from vistransfer.classifier._machine import DEFAULT_COST, KernelRows, MachineClassifier, Machines
+from vistransfer.classifier._machine import (
+    DEFAULT_COST,
+    KernelRows,
+    MachineClassifier,
+    Machines,
+    SparseIfLinear,
+)
 from vistransfer.solvers.kernels import nearest_rows
 
 
-class SVM(MachineClassifier):
+class SVM(SparseIfLinear, MachineClassifier):
     """A support vector machine, each class against the rest.
 
     Minimises ``||w||^2 / 2 + C * sum_i weight_i * hinge(y_i f(x_i))``. The bias is free, except
@@ -98,6 +105,8 @@ class LogisticClassifier(ScoreClassifier):
     n_iter_ : int
     """
 
+    _keeps_sparse = True
+
     def __init__(self, *, C: float | None = None, max_iter: int = 1000) -> None:
         self.C = C
         self.max_iter = max_iter
@@ -109,7 +118,10 @@ class LogisticClassifier(ScoreClassifier):
             check_number("C", self.C, positive=True)
         rows, codes, weights = labelled_rows(self, X, y, sample_weight)
         centre, spread = centre_and_spread(rows, weights)
-        rows -= centre
+        if sparse.issparse(rows):
+            centre[:] = 0  # the bias is free, so centring only speeds the solver up
+        else:
+            rows -= centre
         rows /= np.sqrt(spread)
         cost = DEFAULT_COST if self.C is None else self.C * spread
         model = LogisticRegression(C=cost, max_iter=self.max_iter).fit(rows, codes, weights)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils.validation import validate_data
 
-from vistransfer._domains import UNLABELLED, canonical_order
+from vistransfer._domains import UNLABELLED, canonical_order, dense, read_rows, warn_of_minus_one
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import check_classes, check_labels
@@ -45,7 +44,7 @@ class SourceModelMixin:
 def own_scores(model: Any, X: Array) -> Array:
     """A model's scores for its own classes, as columns: only the second's if it has two."""
     if hasattr(model, "decision_function"):
-        return np.reshape(model.decision_function(X), (len(X), -1))
+        return np.reshape(model.decision_function(X), (X.shape[0], -1))
     scores = 2 * model.predict_proba(X) - 1
     return scores[:, 1:] if scores.shape[1] == 2 else scores
 
@@ -90,13 +89,19 @@ def target_rows(estimator: Any, X: ArrayLike, y: ArrayLike | None) -> tuple[Arra
 
     Returns the rows in canonical order, and their indices into `classes_` or UNLABELLED.
     """
-    rows = validate_data(estimator, X, dtype=np.float64)
+    rows = read_rows(estimator, X)
     own, codes = check_labels(estimator, np.full(len(rows), None) if y is None else y, len(rows))
+    check_minus_one(estimator.sources_, own)
     estimator.classes_ = check_classes(estimator, all_classes(estimator.sources_, own))
     labelled = codes != UNLABELLED
     codes[labelled] = same_classes(own, estimator.classes_).argmax(axis=1)[codes[labelled]]
     order = canonical_order(rows, codes)
     return rows[order], codes[order]
+
+
+def check_minus_one(models: Sequence[Any], classes: Array) -> None:
+    """Warn if the target's `classes` hold a -1 that none of the source models has."""
+    warn_of_minus_one(classes.tolist(), [label for model in models for label in model.classes_])
 
 
 def warn_of_strangers(models: Sequence[Any], classes: Array) -> None:
@@ -139,6 +144,7 @@ def mmd_weights(
         return np.full(n_sources, 1 / n_sources)
     if len(source_rows) != n_sources:
         raise InputError(f"there are {n_sources} sources but {len(source_rows)} source_rows")
+    X = dense(X, "weighing by `source_rows`")
     bandwidth = median_squared_distance(X)
     distances = np.array([mmd(rows, X, bandwidth=bandwidth) for rows in source_rows])
     return softmax(-distances * (1 / (np.median(distances) or 1) if beta is None else beta))

@@ -15,7 +15,7 @@ from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier._base import labelled_rows, one_against_rest
 from vistransfer.classifier._machine import KernelRows, MachineClassifier
-from vistransfer.classifier._sources import SourceModelMixin, matched_weights
+from vistransfer.classifier._sources import SourceModelMixin, check_minus_one, matched_weights
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows
 
@@ -25,25 +25,27 @@ class _TemplateTransfer(SourceModelMixin, MachineClassifier):
     tol: float
     transfer: Any
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the target rows that have a label."""
         (source,), name = self._check_sources(single=True), type(self).__name__
         if self.transfer is not None:
             check_number("transfer", self.transfer)
-        X, codes, _ = labelled_rows(self, X, y)
+        X, codes, weights = labelled_rows(self, X, y, sample_weight)
+        check_minus_one([source], self.classes_)
         templates = matched_weights(source, self.classes_, X.shape[1], name)
         if not templates.any():
             raise InputError(
                 f"{name} found no source weights for the target's classes {self.classes_}; "
                 f"the source's are {source.classes_}"
             )
-        rows = KernelRows(X)
+        rows = KernelRows(X, weights=weights)
         signs = one_against_rest(codes, len(self.classes_))
-        self.coef_, self.intercept_ = self._adapt(rows, signs, templates, rows.cost(self.C) / 2)
+        cost = rows.cost(self.C) / 2 * weights
+        self.coef_, self.intercept_ = self._adapt(rows, signs, templates, cost)
         return self
 
     def _adapt(
-        self, rows: KernelRows, signs: Array, templates: Array, cost: float
+        self, rows: KernelRows, signs: Array, templates: Array, cost: Array
     ) -> tuple[Array, Array]:
         raise NotImplementedError
 
@@ -51,7 +53,7 @@ class _TemplateTransfer(SourceModelMixin, MachineClassifier):
         return templates / 2 if self.transfer is None else self.transfer * unit_rows(templates)
 
     def _hyperplane(
-        self, features: Array, signs: Array, cost: float, offset: ArrayLike = 0.0
+        self, features: Array, signs: Array, cost: Array, offset: ArrayLike = 0.0
     ) -> tuple[Array, float]:
         rows = KernelRows(features)
         offsets = np.reshape(offset, (-1, 1))
@@ -96,7 +98,7 @@ class AdaptiveWeightSVM(_TemplateTransfer):
         self.tol = tol
 
     def _adapt(
-        self, rows: KernelRows, signs: Array, templates: Array, cost: float
+        self, rows: KernelRows, signs: Array, templates: Array, cost: Array
     ) -> tuple[Array, Array]:
         start = self._scaled(templates)
         shift = start @ rows.centre  # left in the offsets, it would strain a penalised bias
@@ -140,7 +142,7 @@ class PMTSVM(_TemplateTransfer):
         self.tol = tol
 
     def _adapt(
-        self, rows: KernelRows, signs: Array, templates: Array, cost: float
+        self, rows: KernelRows, signs: Array, templates: Array, cost: Array
     ) -> tuple[Array, Array]:
         check_number("transfer", self.transfer)
         weights, biases = np.empty(templates.shape), np.empty(len(templates))
@@ -200,7 +202,7 @@ class DeformableSVM(_TemplateTransfer):
         grid: Sequence[int] | None = None,
         transfer: float | None = None,
         stiffness: float | None = None,
-        stay_cost: float = 0.5,
+        stay_cost: Array = 0.5,
         reach: int = 4,
         C: float | None = None,
         tol: float = 1e-3,
@@ -232,7 +234,7 @@ class DeformableSVM(_TemplateTransfer):
         return n_cells, moves, np.where(distances > 0, distances, self.stay_cost)
 
     def _adapt(
-        self, rows: KernelRows, signs: Array, templates: Array, cost: float
+        self, rows: KernelRows, signs: Array, templates: Array, cost: Array
     ) -> tuple[Array, Array]:
         if self.stiffness is not None:
             check_number("stiffness", self.stiffness, positive=True)

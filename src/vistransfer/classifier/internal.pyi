@@ -3,6 +3,7 @@ from ._base import ScoreClassifier as ScoreClassifier
 from ._base import centre_and_spread as centre_and_spread
 from ._base import check_classes as check_classes
 from ._base import check_labels as check_labels
+from ._base import fit_weighted as fit_weighted
 from ._base import labelled_rows as labelled_rows
 from ._base import one_against_rest as one_against_rest
 from ._sources import SourceModelMixin as SourceModelMixin

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from vistransfer._domains import canonical_order
+from vistransfer._domains import canonical_order, dense
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.exceptions import InputError
@@ -16,7 +16,7 @@ from vistransfer.exceptions import InputError
 
 def check_rows(X: ArrayLike, name: str, width: int | None = None) -> Array:
     """A matrix of finite floats, with `width` columns if that is given."""
-    rows = check_array(X, dtype=np.float64, input_name=name)
+    rows = check_array(dense(X, "transfer between views"), dtype=np.float64, input_name=name)
     if width not in (None, rows.shape[1]):
         raise InputError(f"{name} has {rows.shape[1]} features; expected {width}")
     return rows

@@ -119,7 +119,7 @@ class CrossViewClassifier(ScoreClassifier):
         if hasattr(self.transfer_, "predict"):
             self.classes_ = self.transfer_.classes_
         else:
-            self._remember(views, self.transfer_.transform(views.source, "source"))
+            self._remember(views, np.asarray(self.transfer_.transform(views.source, "source")))
         return self
 
     def _new_transfer(self, n_classes: int) -> Any:
@@ -177,7 +177,7 @@ class CrossViewClassifier(ScoreClassifier):
         return np.pad(X, ((0, 0), (self.padding_, 0)))
 
     def _shared(self, X: Array) -> Array:
-        return self.transfer_.transform(self._pad(X)) - self.centre_
+        return np.asarray(self.transfer_.transform(self._pad(X))) - self.centre_
 
     def _scores(self, X: Array) -> Array:
         X = apply_scaling(self.scaling_, X)

@@ -7,7 +7,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vistransfer._domains import UNLABELLED, canonical_order, encode_labels
+from vistransfer._domains import (
+    UNLABELLED,
+    canonical_order,
+    decode_labels,
+    encode_labels,
+    warn_of_minus_one,
+)
 from vistransfer._typing import Array
 from vistransfer.crossview._base import check_correspondences, check_rows
 from vistransfer.exceptions import InputError
@@ -55,6 +61,7 @@ class Views:
             pairs = X[:0], X_target[:0]
         classes, all_codes = encode_labels(np.concatenate([y, y_target]))
         codes, target_codes = all_codes[: len(X)], all_codes[len(X) :]
+        warn_of_minus_one(*(decode_labels(classes, np.unique(c)) for c in (target_codes, codes)))
         order, target_order = canonical_order(X, codes), canonical_order(X_target, target_codes)
         order = order[codes[order] != UNLABELLED]
         if not len(order) or len(classes) < 2:
@@ -111,7 +118,7 @@ class Views:
 
     def labels(self, codes: Array) -> Array:
         """The classes that `codes` stand for, with None where there is no label."""
-        return np.where(codes == UNLABELLED, np.array(None), self.classes.astype(object)[codes])
+        return decode_labels(self.classes, codes)
 
 
 def _check_labelled(rows: Rows, name: str) -> tuple[Array, Array]:

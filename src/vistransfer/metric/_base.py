@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from vistransfer._domains import canonical_order, content_keys
+from vistransfer._domains import canonical_order, content_keys, dense
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError
 from vistransfer.metric._indexed import IndexedPairs
@@ -122,7 +122,7 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _check_rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        rows = check_array(X, dtype=np.float64)
+        rows = check_array(dense(X, type(self).__name__), dtype=np.float64)
         if rows.shape[1] != self.n_features_in_:
             raise InputError(f"X has {rows.shape[1]} features; expected {self.n_features_in_}")
         return rows

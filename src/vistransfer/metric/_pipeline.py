@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
@@ -15,7 +16,7 @@ from vistransfer.metric._indexed import IndexedPairs
 
 def map_rows(spaces: Sequence[Any], X: Array) -> Array:
     for space in spaces:
-        X = space.transform(X)
+        X = np.asarray(space.transform(X))
     return X
 
 

@@ -4,16 +4,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import Domains, check_domains, target_mask
+from vistransfer._domains import Domains, check_domains, read_rows, target_mask
+from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer.solvers.kernels import row_blocks
 from vistransfer.solvers.linalg import principal_axes
 
 
-class DomainTransformer(TransformerMixin, BaseEstimator):
+class DomainTransformer(NumberedFeatures, RowEstimator):
     """Subclasses write `_fit` and `_map_target`, and `_map_source` if that map differs.
 
     `_fit` owns its copy of the rows and may overwrite it. Several sources count as one.
@@ -61,7 +61,11 @@ class DomainTransformer(TransformerMixin, BaseEstimator):
 
     def _check_rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return read_rows(self, X, reset=False)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._map_target(np.zeros((1, self.n_features_in_))).shape[1]
 
     def _fit(self, domains: Domains) -> None:
         raise NotImplementedError
@@ -71,6 +75,31 @@ class DomainTransformer(TransformerMixin, BaseEstimator):
 
     def _map_source(self, X: Array) -> Array:
         return self._map_target(X)
+
+
+class WeightedDomainTransformer(DomainTransformer):
+    """A transformer whose `_fit` uses `Domains.weights`."""
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the rows of all domains."""
+        self._fit(check_domains(self, X, y, domain, sample_weight=sample_weight))
+        return self
+
+    def fit_transform(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Array:
+        """Fit, then map each row as its domain requires."""
+        return self.fit(X, y, domain, sample_weight).transform(X, domain)
 
 
 def centre_in_place(X: Array) -> Array:

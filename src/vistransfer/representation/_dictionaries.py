@@ -2,12 +2,11 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import Domains, canonical_order
+from vistransfer._domains import Domains, canonical_order, read_rows
+from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.representation._base import DomainTransformer
@@ -15,7 +14,7 @@ from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.sparse import ksvd, lasso_codes, learn_lasso_dictionary, omp
 
 
-class KSVD(TransformerMixin, BaseEstimator):
+class KSVD(NumberedFeatures, RowEstimator):
     """K-SVD (Aharon, Elad and Bruckstein, IEEE TSP 2006), with batch orthogonal matching pursuit.
 
     Minimises ``|X - codes @ components_|^2`` over unit atoms and sparse codes. It knows nothing
@@ -53,7 +52,7 @@ class KSVD(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn the atoms. `y` is ignored."""
-        rows = validate_data(self, X, dtype=np.float64)
+        rows = read_rows(self, X)
         n_atoms = self.n_atoms
         if n_atoms is None:
             n_atoms = max(min(len(rows) // 4, rows.shape[1] // 2, 256), 2)
@@ -72,7 +71,7 @@ class KSVD(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> Array:
         """The rows' codes, of shape (n_rows, n_atoms)."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_rows(self, X, reset=False)
         return omp(rows, self.components_, self.n_nonzero)
 
 

@@ -91,6 +91,10 @@ class MMDE(DomainTransformer):
             warn_not_converged("MMDE", self.max_iter)
         self.embedding_ = unit * Z @ leading_axes(Z, self.n_components).T
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.shape[1]
+
     def _map_target(self, X: Array) -> Array:
         nearest = nearest_rows(X, self.rows_, self.n_neighbors)
         places = self.embedding_[nearest[:, 0]]

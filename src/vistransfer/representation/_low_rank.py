@@ -95,7 +95,7 @@ class LowRankReconstruction(DomainTransformer):
         self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
     ) -> Array:
         """Fit, and return the rebuilt source rows and the reduced target rows."""
-        mapped = self.fit(X, y, domain).transform(X)
+        mapped = self.fit(X, y, domain)._map_target(self._check_rows(X))
         mapped[~target_mask(self, len(mapped), domain)] = self.source_rows_
         return mapped
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import UNLABELLED, check_domains
+from vistransfer._domains import UNLABELLED, check_domains, read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier.internal import ScoreClassifier, check_classes
@@ -170,7 +170,7 @@ class MixturePrior(ScoreClassifier):
     def detect(self, X: ArrayLike, points: ArrayLike, max_boxes: int = 1000) -> list[Detection]:
         """The boxes of one video, best first: up to `max_boxes` an action, none sharing a time."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_rows(self, X, reset=False)
         scores, places = self._scores(rows) - self.thresholds_, _check_points(points, len(rows))
         found = [
             detection

@@ -1,15 +1,20 @@
 """Linear maps that give the source the target's mean and covariance."""
 
 import numpy as np
+from sklearn.base import OneToOneFeatureMixin
 
 from vistransfer._domains import Domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.representation._base import DomainTransformer, centre_in_place, leading_axes
+from vistransfer.representation._base import (
+    WeightedDomainTransformer,
+    centre_in_place,
+    leading_axes,
+)
 from vistransfer.solvers.linalg import psd_power
 
 
-class _CovarianceMatching(DomainTransformer):
+class _CovarianceMatching(OneToOneFeatureMixin, WeightedDomainTransformer):
     def __init__(self, *, ridge: float = 1.0, target: str = "target") -> None:
         self.ridge = ridge
         self.target = target
@@ -25,7 +30,7 @@ class _CovarianceMatching(DomainTransformer):
         self.axes_ = leading_axes(X, n_rows) if n_rows < width else None
         means, covariances, ridges = [], [], []
         for in_side in (~domains.is_target, domains.is_target):
-            mean, covariance = self._moments(X[in_side])
+            mean, covariance = self._moments(X[in_side], domains.weights[in_side])
             ridges.append(self.ridge * np.trace(covariance) / width)
             covariances.append(covariance + ridges[-1] * np.eye(len(covariance)))
             means.append(centre + mean)
@@ -36,10 +41,14 @@ class _CovarianceMatching(DomainTransformer):
         else:  # a domain of one point has no shape to match
             self.map_, self.outside_scale_ = np.eye(len(covariances[0])), 1.0
 
-    def _moments(self, X: Array) -> tuple[Array, Array]:
-        mean = centre_in_place(X)
+    def _moments(self, X: Array, weights: Array) -> tuple[Array, Array]:
+        """The mean and the covariance of rows that may be overwritten."""
+        shares = weights / weights.sum()
+        mean = shares @ X
+        X -= mean
+        X *= np.sqrt(shares)[:, None]
         coordinates = X if self.axes_ is None else X @ self.axes_.T
-        return mean, coordinates.T @ coordinates / len(X)
+        return mean, coordinates.T @ coordinates
 
     def _map_target(self, X: Array) -> Array:
         return X

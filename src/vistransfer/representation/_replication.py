@@ -2,14 +2,17 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import OneToOneFeatureMixin
 
-from vistransfer._domains import Domains
+from vistransfer._domains import Domains, dense
 from vistransfer._typing import Array
+from vistransfer._validation import check_choice
 from vistransfer.exceptions import InputError
 from vistransfer.representation._base import DomainTransformer
 
 
-class FeatureReplication(DomainTransformer):
+class FeatureReplication(OneToOneFeatureMixin, DomainTransformer):
     """Feature replication (Daume, ACL 2007).
 
     A row appears in one block that all domains share and in one block of its own domain, so a
@@ -18,9 +21,10 @@ class FeatureReplication(DomainTransformer):
 
     Parameters
     ----------
-    centre : bool, default=True
+    centre : bool or "auto", default="auto"
         Subtract the mean row first, as otherwise a large mean marks the domain more than
-        anything marks the class. The paper's sparse features are not centred.
+        anything marks the class. "auto" centres dense rows, and leaves sparse ones sparse and
+        uncentred, as the paper does.
     target : str, default="target"
 
     Attributes
@@ -30,21 +34,44 @@ class FeatureReplication(DomainTransformer):
     mean_ : ndarray of shape (n_features,)
     """
 
-    def __init__(self, *, centre: bool = True, target: str = "target") -> None:
+    def __init__(self, *, centre: bool | str = "auto", target: str = "target") -> None:
         self.centre = centre
         self.target = target
 
+    @property
+    def _keeps_sparse(self) -> bool:
+        return self.centre in ("auto", False)
+
     def _fit(self, domains: Domains) -> None:
+        check_choice("centre", self.centre, ("auto", True, False))
         self.domains_ = [*domains.source_names, self.target]
-        self.mean_ = domains.X.mean(axis=0) * bool(self.centre)
+        self.mean_ = domains.X.mean(axis=0) * bool(self.centre and not sparse.issparse(domains.X))
 
     def transform(self, X: ArrayLike, domain: ArrayLike | None = None) -> Array:
         """Map rows as their `domain` requires: one name, a name a row, or None for the target."""
-        rows = self._check_rows(X) - self.mean_
+        rows = self._check_rows(X)
+        if self.mean_.any():
+            rows = dense(rows, "FeatureReplication, once fitted on dense rows,") - self.mean_
         names = np.asarray(self.target if domain is None else domain, dtype=object)
-        if names.ndim and names.shape != (len(rows),):
-            raise InputError(f"X has {len(rows)} rows but domain has {names.size}")
+        if names.ndim and names.shape != rows.shape[:1]:
+            raise InputError(f"X has {rows.shape[0]} rows but domain has {names.size}")
         if unknown := set(names.ravel()) - set(self.domains_):
             raise InputError(f"no domain {unknown.pop()!r} was fitted; there are {self.domains_}")
         owned = (rows * (names == name).reshape(-1, 1) for name in self.domains_)
-        return np.hstack([rows, *owned])
+        if not sparse.issparse(rows):
+            return np.hstack([rows, *owned])
+        replicated = sparse.hstack([rows, *owned], format="csr")
+        replicated.eliminate_zeros()
+        return replicated
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The name of each column, such as "shared_x0" and "target_x0".
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the input's columns. None takes those seen in `fit`, or x0, x1, ...
+        """
+        names = super().get_feature_names_out(input_features)
+        blocks = ("shared", *self.domains_)
+        return np.array([f"{block}_{name}" for block in blocks for name in names], dtype=object)

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from sklearn.base import BaseEstimator
 
 from vistransfer._domains import check_domains
+from vistransfer._estimators import RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number, warn_not_converged
 from vistransfer.representation._base import centre_in_place
@@ -15,7 +15,7 @@ from vistransfer.solvers import kernels
 from vistransfer.solvers.proximal import accelerated_descent, largest_eigenvalue
 
 
-class KMM(BaseEstimator):
+class KMM(RowEstimator):
     """Kernel mean matching (Huang, Smola, Gretton, Borgwardt and Schoelkopf, NIPS 2006).
 
     Weights the source rows so that their mean in the kernel's space is the target's. It minimises

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from vistransfer._domains import read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.classifier import LogisticClassifier
@@ -87,7 +88,7 @@ class _AttributePrediction(ScoreClassifier, ABC):
     def predict_attributes(self, X: ArrayLike) -> Array:
         """The probability of each attribute in `used_`, shape (n_rows, n_used)."""
         check_is_fitted(self, "classes_")
-        return self._attribute_probabilities(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._attribute_probabilities(read_rows(self, X, reset=False))
 
     def _scores(self, X: Array) -> Array:
         return class_scores(self._attribute_probabilities(X), self.attributes_, self.prior_)

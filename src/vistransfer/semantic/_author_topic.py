@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from vistransfer._domains import UNLABELLED
+from vistransfer._domains import UNLABELLED, read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
 from vistransfer.classifier.internal import ScoreClassifier, check_labels
@@ -119,7 +118,7 @@ class AttributeTopicModel(ScoreClassifier):
             check_number("n_words", self.n_words, positive=True)
         if self.strength is not None:
             check_number("strength", self.strength)
-        counts = self._counts(validate_data(self, X, dtype=np.float64))
+        counts = self._counts(read_rows(self, X))
         labels, codes = check_labels(self, y, len(counts))
         is_target = np.zeros(len(counts), bool)
         if domain is not None:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize
 from scipy.special import log_softmax, logsumexp, softmax
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
-from vistransfer._domains import UNLABELLED, canonical_order
+from vistransfer._domains import UNLABELLED, canonical_order, read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
 from vistransfer.classifier.internal import ScoreClassifier, check_classes, check_labels
@@ -94,7 +94,7 @@ class NameMatcher(ScoreClassifier):
         return self
 
     def _examples(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Array, Array]:
-        rows = unit_rows(validate_data(self, X, dtype=np.float64, reset=False))
+        rows = unit_rows(read_rows(self, X, reset=False))
         labels, codes = check_labels(self, y, len(rows))
         if unnamed := [name for name in labels.tolist() if name not in self.classes_.tolist()]:
             raise InputError(f"there are examples of the class {unnamed[0]!r}, but no name vector")

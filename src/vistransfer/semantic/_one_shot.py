@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 from scipy.special import gammaln
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import check_domains
+from vistransfer._domains import check_domains, read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier.internal import ScoreClassifier, check_classes
@@ -110,7 +110,7 @@ class BayesianOneShot(ScoreClassifier):
     def log_ratio(self, X: ArrayLike) -> Array:
         """The log-odds of each class against a class never seen, shape (n_rows, n_classes)."""
         check_is_fitted(self, "classes_")
-        return self._log_ratio(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._log_ratio(read_rows(self, X, reset=False))
 
     def _log_ratio(self, X: Array) -> Array:
         rows = (X - self.mean_) @ self.components_.T

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import canonical_order
+from vistransfer._domains import UNLABELLED, canonical_order, read_rows
+from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
+from vistransfer.classifier.internal import check_labels
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._hierarchy import Tree, build_hierarchy, contrasts, insert_beside, leaves
 
@@ -27,7 +28,7 @@ class _Concept(NamedTuple):
     negative: tuple[Any, ...]
 
 
-class _SemanticSpace(TransformerMixin, BaseEstimator, ABC):
+class _SemanticSpace(NumberedFeatures, RowEstimator, ABC):
     costs: Sequence[float]
 
     @abstractmethod
@@ -35,7 +36,7 @@ class _SemanticSpace(TransformerMixin, BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train one linear SVM for each axis, on rows X of the source's classes y."""
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
+        rows, labels = self._labelled(X, y, reset=True)
         classes = np.unique(labels).tolist()
         if len(classes) < 2:
             raise InputError("a semantic space needs two source classes or more; got 1 class")
@@ -44,13 +45,20 @@ class _SemanticSpace(TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: ArrayLike) -> Array:
         """Every SVM's score for each row, shape (n_rows, n_concepts)."""
         check_is_fitted(self)
-        return (
-            validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_.T + self.intercept_
-        )
+        return read_rows(self, X, reset=False) @ self.coef_.T + self.intercept_
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.coef_)
+
+    def _labelled(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Array, Array]:
+        rows = read_rows(self, X, reset=reset)
+        classes, codes = check_labels(self, y, len(rows))
+        return rows[codes != UNLABELLED], classes[codes[codes != UNLABELLED]]
 
     def _new_class(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Any]:
         check_is_fitted(self)
-        rows, labels = validate_data(self, X, y, dtype=np.float64, reset=False)
+        rows, labels = self._labelled(X, y, reset=False)
         present, known = set(labels.tolist()), set(self.classes_.tolist())
         if not known < present or len(present - known) != 1:
             raise InputError("add_class needs the rows of every known class and of one new class")

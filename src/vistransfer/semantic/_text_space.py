@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
 
+from vistransfer._domains import read_rows
+from vistransfer._estimators import RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows
 
 
-class TextSpace(TransformerMixin, BaseEstimator):
+class TextSpace(TransformerMixin, RowEstimator):
     """Describes a row by its cosine to each phrase of a bank. It needs no source data.
 
     The vectors of all texts point much the same way, so each phrase is taken relative to the
@@ -63,13 +65,13 @@ class TextSpace(TransformerMixin, BaseEstimator):
         self.components_ = unit_rows(vectors - vectors.mean(axis=0))
         self.n_features_in_ = vectors.shape[1]
         if X is not None:
-            validate_data(self, X, reset=False)
+            read_rows(self, X, reset=False)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
         """Each row's score for every phrase, shape (n_rows, n_phrases)."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_rows(self, X, reset=False)
         cosines = unit_rows(rows) @ self.components_.T
         return cosines if self.sharpness is None else softmax(self.sharpness * cosines, axis=1)
 

@@ -4,15 +4,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from vistransfer._domains import read_rows
+from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.solvers.linalg import principal_axes, unit_rows
 
 
-class DecorrelatedSpace(TransformerMixin, BaseEstimator):
+class DecorrelatedSpace(NumberedFeatures, RowEstimator):
     """Whitening, then unit length: the DNS of Al-Halah, Rybok and Stiefelhagen (PRL 2015).
 
     Parameters
@@ -52,7 +53,7 @@ class DecorrelatedSpace(TransformerMixin, BaseEstimator):
         check_number("threshold", self.threshold, 0, 1, positive=True)
         if self.n_components is not None:
             check_number("n_components", self.n_components, 1, integer=True)
-        rows = validate_data(self, X, dtype=np.float64)
+        rows = read_rows(self, X)
         self.mean_ = rows.mean(axis=0) if self.center else np.zeros(rows.shape[1])
         variances, axes = principal_axes(rows - self.mean_, rtol=self.threshold)
         components = axes / np.sqrt(variances)[:, None] if self.whiten else axes
@@ -62,6 +63,6 @@ class DecorrelatedSpace(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> Array:
         """The rows in the new space, shape (n_rows, n_components)."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_rows(self, X, reset=False)
         mapped = (rows - self.mean_) @ self.components_.T
         return unit_rows(mapped) if self.normalize else mapped

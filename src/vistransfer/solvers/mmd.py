@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from vistransfer._domains import canonical_order
+from vistransfer._domains import canonical_order, dense
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number
 from vistransfer.exceptions import InputError
@@ -143,7 +143,9 @@ def _pool(
     """Both samples stacked and centred, each in canonical order; A's size; the bandwidth."""
     check_choice("kernel", kernel, KERNELS)
     first, second = (
-        check_array(sample, dtype=[np.float64, np.float32], ensure_min_samples=min_rows)
+        check_array(
+            dense(sample, "mmd"), dtype=[np.float64, np.float32], ensure_min_samples=min_rows
+        )
         for sample in (A, B)
     )
     if first.shape[1] != second.shape[1]:
