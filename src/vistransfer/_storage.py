@@ -21,6 +21,10 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.exceptions import InputError
 
 MAX_UNPACKED_BYTES = 8 * 2**30
+OBJECTS = (
+    "it holds Python objects, which could run code if loaded; save labels and ids as strings, "
+    "as np.asarray(labels, dtype=str), and features as floats"
+)
 
 # A folder's list of the files that a command wrote under names of its own choosing.
 RECORD = ".vistransfer-written"
@@ -124,7 +128,7 @@ def read_arrays(path: StrPath) -> dict[str, Array]:
         try:
             with zipfile.ZipFile(stream) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
+                    raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
                 return {
                     name.removesuffix(".npy"): np.lib.format.read_array(
                         io.BytesIO(archive.read(name)), allow_pickle=False
@@ -132,7 +136,22 @@ def read_arrays(path: StrPath) -> dict[str, Array]:
                     for name in archive.namelist()
                 }
         except _DAMAGE as error:
-            raise InputError(f"{path}: damaged, or not this kind of file ({error})") from error
+            stream.seek(0)
+            raise InputError(f"{path}: {_cause_of(error, stream.read(2))}") from error
+
+
+def _cause_of(error: Exception, first_bytes: bytes) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if first_bytes != b"PK":
+        return "not an .npz archive or a vistransfer model" if first_bytes else "the file is empty"
+    if "allow_pickle" in str(error):
+        return OBJECTS
+    if isinstance(error, MemoryError):
+        return f"there is not enough memory to read it ({error})"
+    if "magic string" in str(error):
+        return "a zip archive of something other than NumPy's arrays"
+    return f"damaged ({error})"
 
 
 def cache_directory() -> Path:

@@ -75,7 +75,7 @@ def test_a_batch_goes_on_without_an_unreadable_file(cli, workspace, model, tmp_p
         ("compare {w}/match.mp4 {t}/none.mp4 --model {m}", "none.mp4"),
         ("compare {w}/match.mp4 {w}/match.mp4 --encoder hog", "needs a model"),
         ("compare {w}/match.mp4 {w}/match.mp4 --model {m} --encoder hog", "encoder is stip"),
-        ("compare {w}/match.mp4 {w}/match.mp4 --model {w}/pairs.csv", "damaged, or not"),
+        ("compare {w}/match.mp4 {w}/match.mp4 --model {w}/pairs.csv", "not an .npz archive"),
         ("fit {t}/alike.csv --clips {t}/x.npz -o {t}/kept", "one kind only"),
         ("fit {t}/x.npz -o {t}/kept --metric itm", "did you mean itml"),
         ("fit {t}/x.npz -o {t}/kept --transfer instance", "give --source"),

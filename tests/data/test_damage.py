@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vistransfer.data import Collection, read_attributes, read_collection, read_pairs
-from vistransfer.data._tables import read_table, write_table
+from vistransfer.data.internal import read_table, write_table
 from vistransfer.exceptions import InputError
 from vistransfer.metric import KISSME
 from vistransfer.tasks import load_estimator, save_estimator
@@ -17,6 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 PIECES = [*',,,;\t\n\n\r"\0 ab10.-#=', "path", "label", "same", "id", "class", "nan", "#t=", "é"]
+# Every printable ASCII sign and a sample of the rest: Hypothesis needs seconds to list all Unicode.
+CHARACTERS = "".join(map(chr, [*range(32, 127), *range(160, 0xD800, 331), 0x2028, 0xFEFF, 0x1F600]))
 PAIRS = np.random.default_rng(0).normal(size=(8, 2, 3))
 X = PAIRS[:, 0]
 
@@ -54,11 +56,7 @@ def test_any_text_as_a_table(folder, pieces):
 
 
 @seeded
-@given(
-    st.lists(
-        st.text(st.characters(codec="utf-8", exclude_categories=["Cc"])).map(str.strip), min_size=1
-    )
-)
+@given(st.lists(st.text(CHARACTERS).map(str.strip), min_size=1))
 def test_written_tables_read_back(folder, cells):
     write_table(folder / "t.csv", ["n", "label"], enumerate(cells))
     assert read_table(folder / "t.csv", ["n", "label"]).column("label") == cells

@@ -1,3 +1,5 @@
+import zipfile
+
 import h5py
 import numpy as np
 import pytest
@@ -6,7 +8,8 @@ import scipy.sparse
 
 from vistransfer import _storage
 from vistransfer.data import Collection, read_collection
-from vistransfer.exceptions import InputError
+from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.tasks import load_estimator
 
 X = np.arange(12.0).reshape(4, 3) % 5
 Y = np.array([[1.0], [1], [2], [2]])
@@ -74,8 +77,9 @@ def test_pickles_are_never_loaded(tmp_path):
     np.savez(tmp_path / "f.npz", X=X, label=objects)
     np.save(tmp_path / "f.npy", objects)
     for name in ("f.npz", "f.npy"):
-        with pytest.raises(InputError, match=r"(?i)object"):
+        with pytest.raises(InputError, match="save labels and ids as strings") as caught:
             read_collection(tmp_path / name)
+        assert "damaged" not in str(caught.value)
 
 
 def test_the_unpacked_size_is_limited(tmp_path, monkeypatch):
@@ -83,3 +87,34 @@ def test_the_unpacked_size_is_limited(tmp_path, monkeypatch):
     np.savez_compressed(tmp_path / "f.npz", X=np.zeros((100, 100)))
     with pytest.raises(InputError, match="unpacks to over"):
         read_collection(tmp_path / "f.npz")
+
+
+def test_only_a_damaged_file_is_called_damaged(tmp_path):
+    Collection.from_vectors(X).save(tmp_path / "f.npz")
+    (tmp_path / "cut.npz").write_bytes((tmp_path / "f.npz").read_bytes()[:200])
+    (tmp_path / "text.npz").write_text("1,2")
+    with zipfile.ZipFile(tmp_path / "other.npz", "w") as archive:
+        archive.writestr("notes.txt", "nothing of NumPy's")
+    causes = {
+        "cut": "damaged",
+        "text": "not an .npz",
+        "other": "a zip archive of",
+        "f": "not a vis",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(InputError, match=f"{name}.npz: {cause}"):
+            load_estimator(tmp_path / f"{name}.npz")
+
+
+def test_an_empty_matlab_7_3_label_is_no_label(tmp_path):
+    with h5py.File(tmp_path / "f.mat", "w", userblock_size=512) as file:
+        file["X"] = X.T
+        cells = [np.uint16([[97], [98]]), np.uint64([0, 0]), np.uint64([0, 0]), np.array([[3.0]])]
+        nodes = [file.create_dataset(f"#refs#/{i}", data=cell) for i, cell in enumerate(cells)]
+        for node, kind in zip(nodes, [b"char", b"char", b"double", b"double"], strict=True):
+            node.attrs["MATLAB_class"] = np.bytes_(kind)
+        nodes[1].attrs["MATLAB_empty"] = nodes[2].attrs["MATLAB_empty"] = 1
+        file["label"] = np.array([[node.ref for node in nodes]], dtype=h5py.ref_dtype)
+        file.create_dataset("group", data=np.ones((6, 1))).attrs["MATLAB_object_decode"] = 3
+    with pytest.warns(VistransferWarning, match="'group' is a string array"):
+        assert list(read_collection(tmp_path / "f.mat").labels) == ["ab", None, None, "3"]

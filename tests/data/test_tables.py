@@ -4,8 +4,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from vistransfer.data import Collection, _tables, read_attributes, read_collection, read_pairs
-from vistransfer.data._tables import read_table, write_table
+from vistransfer.data import Collection, _text_files, read_attributes, read_collection, read_pairs
+from vistransfer.data.internal import read_table, unify_spellings, write_columns, write_table
 from vistransfer.exceptions import InputError, VistransferWarning
 
 LABELS = "path,label,group\nv/a.mp4,NA,1\nv/b.mp4,007,2\nv/c.mp4,,2\n"
@@ -115,14 +115,115 @@ def test_bad_pairs_name_the_cause(write, text, message):
         read_pairs(write(text))
 
 
-def test_other_encodings_and_oversized_tables_are_refused(write, monkeypatch):
-    path = write("")
-    path.write_bytes("path\ncafé.mp4\n".encode("cp1252"))
-    with pytest.raises(InputError, match="not UTF-8"):
-        read_collection(path)
-    monkeypatch.setattr(_tables, "MAX_TABLE_BYTES", 10)
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", ["Bücken", "Hampelmann für Anfänger"]),
+        ("cp1252", ["café", "niño"]),
+        ("cp1250", ["běh", "chůze"]),
+        ("cp1251", ["ходьба", "прыжок"]),
+        ("cp932", ["走る", "歩く"]),
+        ("utf-16", ["Bücken", "走る"]),
+        ("utf-8", ["é", "walk"]),
+    ],
+)
+def test_tables_that_excel_saves_on_windows(write, encoding, labels):
+    path = write("", "table.txt")
+    path.write_bytes(
+        "path\tlabel\r\nv/a.mp4\t{}\r\nv/b.mp4\t{}\r\n".format(*labels).encode(encoding)
+    )
+    assert list(read_collection(path).labels) == labels
+
+
+def test_other_files_and_oversized_tables_are_refused(write, monkeypatch):
+    with pytest.raises(InputError, match="this is not text"):
+        read_collection(write("PK\3\4" + "\0\1\2\5" * 50))
+    with pytest.raises(InputError, match=r"\.xls workbooks are not read"):
+        read_collection(write("", "table.xls"))
+    monkeypatch.setattr(_text_files, "MAX_TEXT_BYTES", 10)
     with pytest.raises(InputError, match="at most"):
-        read_collection(path)
+        read_collection(write(LABELS))
+
+
+def test_labels_may_be_headed_class_and_groups_differ_in_case(write):
+    rows = read_collection(write("path,Class,group\nv/a.mp4,run,Daria\nv/b.mp4,sit,DARIA\n"))
+    assert (list(rows.labels), list(rows.groups)) == (["run", "sit"], ["Daria", "Daria"])
+    rows = read_collection(write("x,group\n1,s1_11\n2,s11_1\n3,S1_11\n"))
+    assert list(rows.groups) == ["s1_11", "s11_1", "s1_11"]
+
+
+def test_a_column_that_is_not_used_is_named(write):
+    with pytest.warns(VistransferWarning, match="column 'first frame' is not used"):
+        read_collection(write("path,first frame\nv/a.mp4,12\n"))
+
+
+@pytest.mark.parametrize("heading", ["Unnamed: 0", "", "index", "...1"])
+def test_a_saved_index_is_no_feature(write, heading):
+    with pytest.warns(VistransferWarning, match="saved index"):
+        rows = read_collection(write(f"{heading},f,label\n4,0.5,a\n2,0.25,b\n"))
+    assert (rows.X.tolist(), rows.feature_names) == ([[0.5], [0.25]], ("f",))
+
+
+def test_any_other_column_that_counts_the_rows_is_pointed_out(write):
+    with pytest.warns(VistransferWarning, match="'sample' counts the rows"):
+        read_collection(write("sample,f\n" + "".join(f"{i},{i % 3}\n" for i in range(12))))
+
+
+def test_whole_numbers_saved_as_floats_are_the_same_classes(write):
+    rows = read_collection(write("f,label\n5,1.0\n6,\n7,2.000000000000000000e+00\n"))
+    assert list(rows.labels) == ["1", None, "2"]
+    assert unify_spellings(["1.0", "1.5", "10"], ["1"]) == ["1", "1.5", "10"]
+
+
+def test_a_fractional_y_is_a_coordinate(write):
+    assert read_collection(write("x,y\n1,0.5\n2,3\n")).feature_names == ("x", "y")
+    assert list(read_collection(write("x,y\n1,0\n2,3\n")).labels) == ["0", "3"]
+
+
+@pytest.mark.parametrize("text", ['w,v\n"1,200",950\n800,"12,345"\n', "w;v\n1.200;950\n8;12.345\n"])
+def test_thousands_are_not_taken_for_decimals(write, text):
+    with pytest.raises(InputError, match=r"row 2: '1.200' could be 1200 or 1\.2;"):
+        read_collection(write(text))
+
+
+@pytest.mark.parametrize("text", ['w,v\n"1,200","0,5"\n', "w;v\n1,200;0,500\n", "w,v\n1.200,.5\n"])
+def test_decimals_that_only_resemble_thousands(write, text):
+    assert read_collection(write(text)).X.tolist() == [[1.2, 0.5]]
+
+
+def test_ticks_say_yes_and_their_absence_no(write):
+    table = read_attributes(write("class,arms,legs,fast\nwave,x,,\nsit,,,\nrun,,X,\u2713\n"))
+    assert table.values.tolist() == [[1, 0, 0], [0, 0, 0], [0, 1, 1]]
+    with pytest.raises(InputError, match="row 3: 'legs' must be 1 or 0"):
+        read_attributes(write("class,arms,legs\nwave,1,0\nrun,0,\n"))
+    pairs = "a,b,same\nv/a.mp4,v/b.mp4,{}\nv/a.mp4,v/c.mp4,\n"
+    assert list(read_pairs(write(pairs.format("x"))).same) == [True, False]
+    with pytest.raises(InputError, match="row 3: 'same' must be"):
+        read_pairs(write(pairs.format("1")))
+
+
+def test_a_repeated_id_is_named_unless_its_rows_are_the_same(write):
+    clips = Collection.from_vectors([[1], [2], [3], [2]], ids=["0.mp4", "1.mp4", "0.mp4", "1.mp4"])
+    with pytest.raises(InputError, match=r"row 3: the id '0\.mp4' is repeated: rows 1 and 3"):
+        read_pairs(write("a,b\n1.mp4,1.mp4\n1.mp4,0.mp4\n"), clips)
+    assert read_pairs(write("a,b\n1.mp4,1.mp4\n"), clips).clips.X.tolist() == [[2]]
+
+
+def test_namesakes_are_told_apart_by_their_folders(write):
+    clips = Collection.from_vectors(np.eye(3), ids=["all/p/0.mp4", "all/q/0.mp4", "r/0.mp4"])
+    pairs = read_pairs(write("a,b\nq/0.mp4,./all/r/0.mp4\n"), clips)
+    assert pairs.clips.X.argmax(axis=1).tolist() == [1, 2]
+    with pytest.raises(InputError, match="matches 3 rows"):
+        read_pairs(write("a,b\nq/0.mp4,0.mp4\n"), clips)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
+def test_the_suffix_names_the_format_that_is_written(tmp_path, suffix):
+    names, path = ['a,"b"', "=1+1", "two\nlines\tand a tab"], tmp_path / f"out{suffix}"
+    write_columns(path, {"id": names, "p": np.array([0.25, np.nan, 0.25]), "n": [1, None, True]})
+    table = read_table(path, ["id"])
+    assert table.cells.T.tolist() == [names, ["0.25", "", "0.25"], ["1", "", "True"]]
+    assert path.read_bytes()[:3] == {".csv": b"id,", ".tsv": b"id\t", ".xlsx": b"PK\3"}[suffix]
 
 
 def test_pairs_find_their_vectors_by_the_end_of_a_path(write):

@@ -27,6 +27,7 @@ from vistransfer.cli.commands import (
 )
 from vistransfer.cli.experiments import cross_view, domains, new_classes, study, survey
 from vistransfer.cli.flags import use_flags_of
+from vistransfer.cli.repeats import Command
 from vistransfer.cli.running import INTERRUPTED, noting_paths
 
 app = typer.Typer(
@@ -40,7 +41,7 @@ experiment_app = typer.Typer(help="Run a published protocol on any data.", no_ar
 
 def _add(parent: typer.Typer, heading: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        parent.command(rich_help_panel=heading)(noting_paths(command))
+        parent.command(cls=Command, rich_help_panel=heading)(noting_paths(command))
 
 
 _add(app, "Same action or not", demo.demo, compare.compare, score.score, fit.fit, evaluate.evaluate)

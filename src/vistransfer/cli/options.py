@@ -52,7 +52,9 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
             value = json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
         except ValueError:
             value = text
-        parsed[key.replace("-", "_")] = value
+        if (name := key.replace("-", "_")) in parsed:
+            raise InputError(f"--set {key} is given twice, and takes one value")
+        parsed[name] = value
     return parsed
 
 

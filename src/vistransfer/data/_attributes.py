@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from vistransfer._typing import Array, StrPath
 from vistransfer.data._names import class_key
-from vistransfer.data._tables import column_name, drop_titles, read_rows, table_from, write_table
+from vistransfer.data._sheets import read_sheet
+from vistransfer.data._table_writing import write_table
+from vistransfer.data._tables import column_name, find_header, first_full_row, table_under, truth
 from vistransfer.exceptions import InputError, VistransferWarning
 
 _MODEL_MARK = "model-labelled"
@@ -24,9 +25,19 @@ class AttributeTable:
     name : str
         Where it came from, for messages.
     classes, attributes : list of str
+        The names of the rows and of the columns.
     values : ndarray of bool, shape (n_classes, n_attributes)
+        Whether each class has each attribute.
     model_labelled : bool
         True when a model filled the table in. A saved table says so in its first heading.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.data import AttributeTable
+    >>> table = AttributeTable("mine", ["run", "sit"], ["fast"], np.array([[True], [False]]))
+    >>> table.rows_for(["Run", "Sit"])["Run"].tolist()
+    [True]
     """
 
     name: str
@@ -36,10 +47,10 @@ class AttributeTable:
     model_labelled: bool = False
 
     def rows_for(self, classes: Iterable[str]) -> dict[str, Array]:
-        """Each class's row, as the estimators take them. Case, spaces and underscores may differ.
+        """The row of each of `classes`, as the estimators take them.
 
-        A missing class is an error. Classes with equal rows, and attributes that do not vary
-        among these classes, get a warning.
+        Case, spaces and underscores may differ. A missing class is an error. Classes with equal
+        rows, and attributes that do not vary among these classes, get a warning.
         """
         known = dict(zip(map(class_key, self.classes), self.values, strict=True))
         names = list(dict.fromkeys(classes))
@@ -61,7 +72,7 @@ class AttributeTable:
         return rows
 
     def save(self, path: StrPath) -> None:
-        """Write the table as CSV."""
+        """Write the table to `path`: xlsx or TSV if the suffix says so, and otherwise CSV."""
         rows = zip(self.classes, self.values.astype(int).tolist(), strict=True)
         first = f"class ({_MODEL_MARK})" if self.model_labelled else "class"
         write_table(path, [first, *self.attributes], ([name, *row] for name, row in rows))
@@ -71,29 +82,40 @@ class AttributeTable:
 
 
 def read_attributes(path: StrPath) -> AttributeTable:
-    """Read a table of class names, first or under `class`, and 1 or 0 under each attribute."""
-    rows = drop_titles(read_rows(path))
-    table = table_from(Path(path), rows[0].cells, rows[1:])
+    """Read a table of class names, and yes or no under each attribute.
+
+    Parameters
+    ----------
+    path : str or Path
+        The classes are in its first column, or under `class`. If no cell says no, as in a table
+        of ticks, the empty ones do.
+    """
+    sheet = read_sheet(path)
+    start = find_header(sheet, ["class"])
+    table = table_under(sheet, first_full_row(sheet) if start is None else start)
     headings = [column_name(heading).split(" (")[0] for heading in table.header]
     named = headings.index("class") if "class" in headings else 0
     columns = [i for i, heading in enumerate(table.header) if i != named and heading]
     if not columns:
         raise InputError(f"{path}: expected a column of class names, then one for each attribute")
-    found: dict[str, tuple[str, list[bool]]] = {}
-    for index, (_, cells) in enumerate(table.rows):
-        if not cells[named]:
-            raise table.error(index, "the class name is empty")
-        values = [table.truth(index, table.header[i], cells[i]) for i in columns]
-        if (key := class_key(cells[named])) in found:
-            if found[key][1] != values:
-                raise table.error(
-                    index, f"{cells[named]!r} is listed twice, with different attributes"
-                )
-            warnings.warn(
-                f"{path}: {cells[named]!r} is listed twice", VistransferWarning, stacklevel=2
-            )
-        found.setdefault(key, (cells[named], values))
-    classes, values_by_class = zip(*found.values(), strict=True)
+    answers = [table.cells[:, i].tolist() for i in columns]
     attributes = [table.header[i] for i in columns]
+    is_ticked = all(truth(cell) for cells in answers for cell in set(cells) if cell)
+    values = np.column_stack(
+        [
+            table.truths(heading, cells, blank_is_no=is_ticked)
+            for heading, cells in zip(attributes, answers, strict=True)
+        ]
+    )
+    classes = table.cells[:, named]
+    first_row: dict[str, int] = {}
+    for row, name in enumerate(classes):
+        if not name:
+            raise table.error(row, "the class name is empty")
+        if (first := first_row.setdefault(class_key(name), row)) != row:
+            if (values[first] != values[row]).any():
+                raise table.error(row, f"{name!r} is listed twice, with different attributes")
+            warnings.warn(f"{path}: {name!r} is listed twice", VistransferWarning, stacklevel=2)
+    rows = list(first_row.values())
     marked = _MODEL_MARK in table.header[named].casefold()
-    return AttributeTable(str(path), list(classes), attributes, np.array(values_by_class), marked)
+    return AttributeTable(str(path), classes[rows].tolist(), attributes, values[rows], marked)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vistransfer._typing import Array, StrPath
 from vistransfer.data._collection import Collection, text_column
 from vistransfer.data._item_tables import without_instants
-from vistransfer.data._names import unify_spellings
+from vistransfer.data._names import unify_groups, unify_spellings
 from vistransfer.exceptions import InputError
 from vistransfer.media.item import Item
 
@@ -98,8 +98,8 @@ class Bouts:
         """
         files = [replace(p, start=0.0, end=None) if isinstance(p, Item) else p for p in paths]
 
-        def names(title: str, values: Iterable[Any] | None) -> Array:
-            return np.array(unify_spellings(text_column(name, len(files), title, values)), object)
+        def text(title: str, values: Iterable[Any] | None) -> Array:
+            return text_column(name, len(files), title, values)
 
         def numbers(title: str, values: ArrayLike) -> Array:
             if (column := np.asarray(values, dtype=float)).shape != (len(files),):
@@ -109,12 +109,12 @@ class Bouts:
         unknown = np.full(len(files), np.nan)
         bouts = cls(
             name,
-            text_column(name, len(files), "paths", files),
+            text("paths", files),
             numbers("starts", starts),
             numbers("ends", ends),
-            names("labels", labels),
-            names("groups", groups),
-            names("tracks", tracks),
+            np.array(unify_spellings(text("labels", labels)), object),
+            np.array(unify_groups(text("groups", groups)), object),
+            np.array(unify_groups(text("tracks", tracks)), object),
             numbers("probabilities", unknown if probabilities is None else probabilities),
         )
         in_order = (bouts.starts >= 0) & (bouts.starts <= bouts.ends) & np.isfinite(bouts.ends)

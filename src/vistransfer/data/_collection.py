@@ -12,6 +12,13 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.exceptions import InputError
 from vistransfer.media.item import Item
 
+# The names that a column or a variable of text goes by, the first to be present taking the role.
+ROLES = {
+    "label": ("label", "labels", "y", "class"),
+    "group": ("group", "groups"),
+    "id": ("id", "ids"),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Collection:
@@ -26,9 +33,20 @@ class Collection:
     ids, labels, groups : ndarray of objects, shape (n_rows,)
         Text. A missing label or group is None. A group is one source video or person.
     items : tuple of Item, or None
+        Each row's file, span or region. None for a feature file.
     X : ndarray of shape (n_rows, n_features), or None
+        Each row's vector. None until the items are embedded.
     fingerprint : str or None
         The identity of the encoder that made `X`, if that is known.
+    feature_names : tuple of str, or None
+        The headings of the columns of `X`. A model matches named features by name.
+
+    Examples
+    --------
+    >>> from vistransfer.data import Collection
+    >>> rows = Collection.from_vectors([[0, 1], [2, 3], [4, 5]], labels=["run", None, "sit"])
+    >>> rows.take(rows.is_labelled).ids.tolist()
+    ['0', '2']
     """
 
     name: str
@@ -38,6 +56,7 @@ class Collection:
     items: tuple[Item, ...] | None = None
     X: Array | None = None
     fingerprint: str | None = None
+    feature_names: tuple[str, ...] | None = None
 
     @classmethod
     def from_items(
@@ -49,7 +68,19 @@ class Collection:
         ids: Iterable[str] | None = None,
         name: str = "the items",
     ) -> Self:
-        """A collection of media, each an `Item` or written as one."""
+        """A collection of media.
+
+        Parameters
+        ----------
+        items : sequence of Item, str or Path
+            Each row's file, or a span such as ``match.mp4#t=12,16``.
+        labels, groups : sequence, default=None
+            Each row's class, and its source video or person. None or NaN is a missing one.
+        ids : sequence of str, default=None
+            What outputs call the rows. None is the items as they are written.
+        name : str, default="the items"
+            What messages call the collection.
+        """
         parsed = tuple(item if isinstance(item, Item) else Item.parse(str(item)) for item in items)
         ids = map(str, parsed) if ids is None else ids
         return cls(name, *_text_columns(name, len(parsed), ids, labels, groups), items=parsed)
@@ -64,8 +95,28 @@ class Collection:
         ids: Iterable[Any] | None = None,
         name: str = "the vectors",
         fingerprint: str | None = None,
+        feature_names: Iterable[str] | None = None,
     ) -> Self:
-        """A collection of feature vectors, one a row. Ids default to row numbers from 0."""
+        """A collection of feature vectors.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            One vector a row.
+        labels, groups : sequence, default=None
+            Each row's class, and its source video or person. None or NaN is a missing one.
+        ids : sequence, default=None
+            What outputs call the rows. None numbers them from 0.
+        name : str, default="the vectors"
+            What messages call the collection.
+        fingerprint : str, default=None
+            The identity of the encoder that made the vectors.
+        feature_names : sequence of str, default=None
+            The name of each column. None takes a data frame's own, if they are text.
+        """
+        headings = list(getattr(X, "columns", ()))
+        if feature_names is None and headings and all(isinstance(h, str) for h in headings):
+            feature_names = headings
         X = np.asarray(X)
         if X.ndim != 2 or not X.size or X.dtype.kind not in "biuf":
             raise InputError(f"{name}: X must be a matrix of numbers; got {X.dtype} {X.shape}")
@@ -75,7 +126,10 @@ class Collection:
             more = f", and in {len(bad) - 1} more" if len(bad) > 1 else ""
             where = f"row {bad[0] + 1} (id {columns[0][bad[0]]})"
             raise InputError(f"{name}: NaN or infinity in {where}{more}")
-        return cls(name, *columns, X=X, fingerprint=fingerprint)
+        names = None if feature_names is None else tuple(map(str, feature_names))
+        if names is not None and len(names) != X.shape[1]:
+            raise InputError(f"{name}: {X.shape[1]} features, but {len(names)} `feature_names`")
+        return cls(name, *columns, X=X, fingerprint=fingerprint, feature_names=names)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -93,7 +147,7 @@ class Collection:
         return self.X
 
     def take(self, rows: Array | Sequence[int]) -> Self:
-        """The collection of some rows, given as indices or a mask."""
+        """The collection of some `rows`, given as indices or a mask."""
         index = np.arange(len(self))[rows]
         return replace(
             self,
@@ -105,9 +159,11 @@ class Collection:
         )
 
     def save(self, path: StrPath) -> None:
-        """Write a feature file: ``.npz`` with `X`, `id`, `label`, `group` and `encoder`."""
+        """Write ``.npz`` to `path`: `X`, `id`, `label`, `group`, `encoder`, any `feature_names`."""
         columns = {"id": self.ids, "label": self.labels, "group": self.groups}
         text = {key: np.array([cell or "" for cell in cells]) for key, cells in columns.items()}
+        if self.feature_names:
+            text["feature_names"] = np.array(self.feature_names)
         write_arrays(path, {"X": self.vectors, **text, "encoder": np.array(self.fingerprint or "")})
 
 

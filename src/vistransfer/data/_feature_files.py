@@ -1,24 +1,18 @@
-"""Feature files: ``.npz``, ``.npy``, ``.mat`` and tables of numbers."""
+"""Feature files: ``.npz``, ``.npy`` and ``.mat``."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vistransfer._storage import MAX_UNPACKED_BYTES, read_arrays
+from vistransfer._storage import MAX_UNPACKED_BYTES, OBJECTS, read_arrays
 from vistransfer._typing import Array
-from vistransfer.data._collection import Collection
-from vistransfer.data._tables import Row, Table, column_name, drop_titles, table_from
-from vistransfer.exceptions import InputError
+from vistransfer.data._collection import ROLES, Collection
+from vistransfer.exceptions import InputError, VistransferWarning
 
 ARRAY_SUFFIXES = (".npz", ".npy", ".mat")
-
-_ROLES = {
-    "label": ("label", "labels", "y", "class"),
-    "group": ("group", "groups"),
-    "id": ("id", "ids"),
-}
 
 
 def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
@@ -27,7 +21,7 @@ def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
     variables = {".npz": read_arrays, ".npy": _read_npy, ".mat": read_matlab}[suffix](path)
     listing = ", ".join(f"{name} {value.shape}" for name, value in variables.items())
     for role, name in chosen.items():
-        if role not in ("X", *_ROLES):
+        if role not in ("X", *ROLES):
             raise InputError(f"{path}: {role!r} is not one of X, label, group and id")
         if name not in variables:
             raise InputError(f"{path}: no variable {name!r}; it has {listing}")
@@ -42,7 +36,7 @@ def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
     X = _dense(path, variables[name_of_x])
 
     columns = {}
-    for role, usual_names in _ROLES.items():
+    for role, usual_names in ROLES.items():
         usual = (name for name in variables if name.lower() in usual_names)
         if name := chosen.get(role) or next(usual, ""):
             columns[role] = _dense(path, variables[name]).ravel()
@@ -54,6 +48,7 @@ def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
     if X.ndim == 2 and X.shape[1] in lengths and len(X) not in lengths:
         X = X.T
     encoder = variables.get("encoder", np.array("")).ravel()
+    names = _dense(path, variables.get("feature_names", np.array([]))).ravel()
     return Collection.from_vectors(
         X,
         columns.get("label"),
@@ -61,6 +56,7 @@ def read_array_file(path: Path, chosen: Mapping[str, str]) -> Collection:
         ids=columns.get("id"),
         name=str(path),
         fingerprint=str(encoder[0]) or None if len(encoder) else None,
+        feature_names=names if len(names) else None,
     )
 
 
@@ -80,58 +76,18 @@ def read_matlab(path: Path) -> dict[str, Any]:
         raise
     except Exception as error:  # SciPy's parser raises whatever the damage leads it into
         raise InputError(f"{path}: not a readable MATLAB file ({error})") from error
-    return {name: _cells_as_text(v) for name, v in found.items() if not name.startswith("__")}
+    arrays = {}
+    for name, value in found.items():
+        if isinstance(value, scipy.io.matlab.MatlabOpaque):
+            _warn_of_object(path, value[0][0].decode() if name == "None" else name)
+        elif not name.startswith("__"):
+            arrays[name] = _cells_as_text(value)
+    return arrays
 
 
-def read_number_table(path: Path, rows: Sequence[Row]) -> Collection:
-    """Read a table of numbers, with optional `id`, `label` and `group` columns under a header."""
-    rows = drop_titles(rows)
-    first = rows[0].cells
-    # pandas heads unnamed columns 0, 1, 2, ...
-    counts_columns = [cell for cell in first if cell] == [
-        str(i) for i in range(sum(map(bool, first)))
-    ]
-    has_header = any(cell and _number(cell) is None for cell in first) or (
-        counts_columns and len(first) > 2
-    )
-    header = first if has_header else [f"column {i + 1}" for i in range(len(first))]
-    table = table_from(path, header, rows[has_header:])
-    names = [column_name(cell) for cell in header]
-    text = {
-        role: next((name for name in usual if name in names), "") for role, usual in _ROLES.items()
-    }
-    numeric = [i for i, name in enumerate(names) if name and name not in text.values()]
-    X = np.array([_numbers(table, index, numeric) for index in range(len(table.rows))])
-    _refuse_ambiguous(table, numeric, X)
-    labels, groups, ids = (table.column(name) if name else None for name in text.values())
-    return Collection.from_vectors(X, labels, groups, ids=ids, name=str(path))
-
-
-def _refuse_ambiguous(table: Table, columns: Sequence[int], X: Array) -> None:
-    texts = [" ".join(row.cells[i] for i in columns) for row in table.rows]
-    with_comma = next((index for index, text in enumerate(texts) if "," in text), None)
-    if with_comma is not None and any("." in text for text in texts):
-        raise table.error(with_comma, "numbers have both commas and points; use one, for decimals")
-    says_total = {"total", "totals", "sum"} & set(map(column_name, table.rows[-1].cells))
-    if says_total and np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-2):
-        raise table.error(-1, "this row is the total of the others; remove it")
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-
-
-def _numbers(table: Table, index: int, columns: Sequence[int]) -> Array:
-    cells = table.rows[index].cells
-    values = np.array([_number(cells[i]) for i in columns], dtype=float)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        heading, cell = table.header[columns[bad[0]]], cells[columns[bad[0]]]
-        hint = "a table needs a 'path' column, or numbers beside 'id', 'label' and 'group'"
-        raise table.error(index, f"{cell!r} under {heading!r} is not a finite number; {hint}")
-    return values
+def _warn_of_object(path: Path, name: str) -> None:
+    cause = f"{name!r} is a string array, a categorical or a table, which only MATLAB can read"
+    warnings.warn(f"{path}: {cause}; save labels with cellstr", VistransferWarning, stacklevel=2)
 
 
 def _read_npy(path: Path) -> dict[str, Array]:
@@ -139,7 +95,8 @@ def _read_npy(path: Path) -> dict[str, Array]:
         # Mapping checks the header's shape against the file's size before anything is allocated.
         return {"X": np.array(np.lib.format.open_memmap(path, mode="r"))}
     except Exception as error:  # the header goes through Python's tokenizer and parser
-        raise InputError(f"{path}: not a readable .npy file ({error})") from error
+        cause = OBJECTS if "Python objects" in str(error) else f"not a readable .npy file ({error})"
+        raise InputError(f"{path}: {cause}") from error
 
 
 def _read_hdf5(path: Path, node: Any) -> Any:
@@ -151,11 +108,16 @@ def _read_hdf5(path: Path, node: Any) -> Any:
         return scipy.sparse.csc_array((node["data"][()], node["ir"][()], node["jc"][()]), shape)
     if not isinstance(node, h5py.Dataset) or node.external or node.is_virtual:
         return None
+    if node.attrs.get("MATLAB_empty"):  # what is stored is then the empty array's shape
+        return np.array([])
+    if "MATLAB_object_decode" in node.attrs:
+        _warn_of_object(path, node.name.lstrip("/"))
+        return None
     _check_size(path, node.shape)
     values = np.asarray(node[()]).T  # MATLAB writes column by column
     if h5py.check_ref_dtype(node.dtype):
         cells = [_read_hdf5(path, node.file[reference]) for reference in values.ravel()]
-        return np.array([str(np.ravel(cell)[0]) for cell in cells])
+        return _cells_as_text(np.fromiter(cells, object, len(cells)))
     if node.attrs.get("MATLAB_class") == b"char":
         return np.array(["".join(map(chr, row)).rstrip() for row in np.atleast_2d(values)])
     return values
@@ -163,7 +125,7 @@ def _read_hdf5(path: Path, node: Any) -> Any:
 
 def _cells_as_text(value: Any) -> Any:
     if value.dtype == object and all(np.size(cell) <= 1 for cell in value.flat):
-        return np.array([cell.item() if np.size(cell) else None for cell in value.flat])
+        return np.array([np.ravel(c).item() if np.size(c) else None for c in value.flat], object)
     return np.char.rstrip(value) if value.dtype.kind == "U" else value
 
 

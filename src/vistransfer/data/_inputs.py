@@ -10,11 +10,13 @@ from vistransfer._faces import from_later_layer
 from vistransfer._typing import StrPath
 from vistransfer.data._benchmark_pairs import is_benchmark_pairs, read_benchmark, split_fold
 from vistransfer.data._collection import Collection
-from vistransfer.data._feature_files import ARRAY_SUFFIXES, read_array_file, read_number_table
+from vistransfer.data._feature_files import ARRAY_SUFFIXES, read_array_file
 from vistransfer.data._folders import find_media, read_folder
 from vistransfer.data._item_tables import find_item_table, items_in, read_item_table
 from vistransfer.data._layouts import KTH_LIST, read_kth
-from vistransfer.data._tables import TABLE_SUFFIXES, find_header, read_rows, table_from
+from vistransfer.data._number_tables import read_number_table
+from vistransfer.data._sheets import OTHER_WORKBOOKS, TABLE_SUFFIXES, read_sheet
+from vistransfer.data._tables import find_header, table_under
 from vistransfer.exceptions import InputError
 from vistransfer.media.item import Item
 
@@ -55,17 +57,17 @@ def read_collection(source: Input) -> Collection:
         return read_benchmark(*split_fold(str(source)), known=None).clips
     if item.path.suffix.lower() in ARRAY_SUFFIXES:
         return read_array_file(item.path, chosen)
-    if item.path.suffix.lower() in TABLE_SUFFIXES:
+    if item.path.suffix.lower() in TABLE_SUFFIXES + OTHER_WORKBOOKS:
         return _read_table(item.path)
     return Collection.from_items([item], name=text)
 
 
 def _read_table(path: Path) -> Collection:
-    rows = read_rows(path)
-    if table := find_item_table(path, rows):
+    sheet = read_sheet(path)
+    if table := find_item_table(sheet):
         return read_item_table(table)
-    if (start := find_header(rows, ["a", "b", "same"])) is not None:
-        table = table_from(path, rows[start].cells, rows[start + 1 :])
+    if (start := find_header(sheet, ["a", "b", "same"])) is not None:
+        table = table_under(sheet, start)
         items = items_in(table, table.column("a")) | items_in(table, table.column("b"))
         return Collection.from_items(items.values(), ids=items, name=str(path))
-    return read_number_table(path, rows)
+    return read_number_table(sheet)

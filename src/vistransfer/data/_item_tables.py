@@ -1,27 +1,50 @@
 """Tables whose rows are media: whole files, or spans from `start` to `end`."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from vistransfer.data._collection import Collection
-from vistransfer.data._names import unify_spellings
-from vistransfer.data._tables import Row, Table, column_name, find_header, table_from
+from vistransfer.data._collection import ROLES, Collection
+from vistransfer.data._names import unify_groups, unify_spellings, without_zero_decimals
+from vistransfer.data._sheets import Sheet
+from vistransfer.data._tables import Table, column_name, table_under
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.media.item import Item
+from vistransfer.media.times import parse_time
 
-# What `predict --window` writes: its recordings are under `id`.
-_WINDOW_COLUMNS = ["id", "label", "probability", "start", "end"]
+# The headings that each column goes by, the first to be present taking it.
+_HEADINGS = {
+    "path": ("path", "file", "filename", "video", "recording"),
+    "label": (*ROLES["label"], "behaviour", "behavior", "action", "activity"),
+    "group": ROLES["group"],
+    "start": ("start", "start time", "onset", "begin"),
+    "end": ("end", "end time", "stop", "stop time"),
+    "track": ("track",),
+    "probability": ("probability",),
+}
+# Columns of this package's own tables, which are not worth a warning when they come back.
+_OWN_EXTRAS = re.compile(r"id|p\(.*\)", re.DOTALL)
 
 
-def find_item_table(path: Path, rows: Sequence[Row]) -> Table | None:
-    """The table under the first header that has a column of media, if there is one."""
-    for columns in (["path"], _WINDOW_COLUMNS):
-        if (start := find_header(rows, columns)) is not None:
-            header = ["path" if column_name(c) == columns[0] else c for c in rows[start].cells]
-            body = [row for row in rows[start + 1 :] if row.cells != rows[start].cells]
-            return table_from(path, header, body)
+def find_item_table(sheet: Sheet) -> Table | None:
+    """The table of media in a sheet, with its headings renamed to the keys of `_HEADINGS`."""
+    for start, row in enumerate(sheet.head):
+        names = [column_name(cell.replace("_", " ")).removesuffix(" (s)") for cell in row]
+        roles = {
+            next((name for name in usual if name in names), None): role
+            for role, usual in _HEADINGS.items()
+        }
+        others = [i for i, name in enumerate(names) if name not in roles]
+        has_times = {"start", "end"} <= {roles.get(name) for name in names}
+        # `predict --window` lists its recordings under `id`, as a table of features does its rows.
+        if has_times and "id" in names and all(_OWN_EXTRAS.fullmatch(names[i]) for i in others):
+            roles |= {} if set(names) & set(_HEADINGS["path"]) else {"id": "path"}
+        if "path" in names or (has_times and "path" in map(roles.get, names)):
+            table = table_under(sheet, start)
+            unused = [i for i in others if not _OWN_EXTRAS.fullmatch(names[i])]
+            table.warn_of_unused(unused, f"a table of media may have {', '.join(_HEADINGS)}")
+            return replace(table, header=[roles.get(name, "") for name in names])
     return None
 
 
@@ -30,60 +53,62 @@ def read_item_table(table: Table) -> Collection:
     cells = table.column("path")
     files = items_in(table, cells)
     items = spans_in(table, [files[cell] for cell in cells])
-    ids = [
-        cell if item == files[cell] else cell.removesuffix(files[cell].fragment) + item.fragment
-        for cell, item in zip(cells, items, strict=True)
-    ]
-    labels, groups = unify_spellings(table.column("label")), unify_spellings(table.column("group"))
+    ids = [_span_id(cell, files[cell], item) for cell, item in zip(cells, items, strict=True)]
+    labels = unify_spellings(without_zero_decimals(table.column("label")))
+    groups = unify_groups(without_zero_decimals(table.column("group")))
     return without_instants(
         Collection.from_items(items, labels, groups, ids=ids, name=str(table.path))
     )
+
+
+def _span_id(cell: str, written: Item, span: Item) -> str:
+    if span == written:
+        return cell
+    return (cell.rpartition("#")[0] if written.fragment else cell) + span.fragment
 
 
 def without_instants(spans: Collection) -> Collection:
     """The spans that have a length. A point event has no frames to describe."""
     lasting = [row for row, item in enumerate(spans.items or ()) if item.start != item.end]
     if not lasting:
-        raise InputError(f"{spans.name}: every span ends where it starts")
+        raise InputError(f"{spans.name}: there is no span that has a length")
     if left_out := len(spans) - len(lasting):
-        message = f"{spans.name}: {left_out} point events have no length, and are left out"
+        message = f"{spans.name}: point events have no length, and {left_out} are left out"
         warnings.warn(message, VistransferWarning, stacklevel=2)
     return spans.take(lasting)
 
 
 def items_in(table: Table, cells: Sequence[str], *, must_exist: bool = True) -> dict[str, Item]:
     """The item for each distinct cell of a column."""
-    items: dict[str, Item] = {}
-    for cell in dict.fromkeys(cells):
-        try:
-            if not cell:
-                raise InputError("the path is empty")
-            items[cell] = Item.parse(cell, table.path.parent)
-            if must_exist and not items[cell].exists:
-                raise InputError(f"{items[cell].path}: no such file (paths start at the table)")
-        except InputError as error:
-            raise table.error(cells.index(cell), error) from error
-    return items
+
+    def read(cell: str) -> Item:
+        if not cell:
+            raise InputError("the path is empty")
+        item = Item.parse(cell, table.path.parent)
+        if must_exist and not item.exists:
+            raise InputError(f"{item.path}: no such file (paths start at the table)")
+        return item
+
+    return table.convert(cells, read)
 
 
 def spans_in(table: Table, items: Sequence[Item]) -> list[Item]:
     """Each row's item from its `start` to its `end`, which count from the start of the file."""
+    starts, ends = (times_in(table, name) for name in ("start", "end"))
     spans = []
-    times = zip(items, table.column("start"), table.column("end"), strict=True)
-    for index, (item, first, last) in enumerate(times):
-        start = _seconds(table, index, "start", first) if first else item.start
-        end = _seconds(table, index, "end", last) if last else item.end
+    for index, (item, start, end) in enumerate(zip(items, starts, ends, strict=True)):
+        start, end = item.start if start is None else start, item.end if end is None else end
         if end is not None and end < start:
             raise table.error(index, f"the end, {end:g} s, is before the start, {start:g} s")
+        if start < item.start - 0.001:  # times are written to a millisecond
+            cause = f"{start:g} s is before the span in its path"
+            raise table.error(index, f"{cause}; times count from the start of the file")
         spans.append(replace(item, start=start, end=end))
     return spans
 
 
-def _seconds(table: Table, index: int, column: str, cell: str) -> float:
-    try:
-        seconds = float(cell.replace(",", "."))
-    except ValueError:
-        seconds = -1
-    if not 0 <= seconds < float("inf"):
-        raise table.error(index, f"{column!r} must be seconds or a clock time, not {cell!r}")
-    return seconds
+def times_in(table: Table, name: str) -> list[float | None]:
+    """A column of seconds or clock times, with None for an empty cell."""
+    cells = table.column(name)
+    seconds = table.convert(cells, lambda cell: parse_time(cell) if cell else None)
+    return [seconds[cell] for cell in cells]

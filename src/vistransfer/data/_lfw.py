@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from vistransfer.data._named_pairs import NamedPairs
-from vistransfer.data._tables import Row
-from vistransfer.data._word_lists import read_words
+from vistransfer.data._word_lists import Row, read_words
 from vistransfer.exceptions import InputError
 
 _HEAD_ROWS = 10

@@ -20,7 +20,17 @@ class PairList:
     index : ndarray of shape (n_pairs, 2)
         Rows of `clips`.
     same : ndarray of bool, shape (n_pairs,), or None
+        Whether each pair shows one action, if that is known.
     folds : ndarray of str, shape (n_pairs,), or None
+        The fold in which each pair is tested, if the list has folds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.data import Collection, PairList
+    >>> pairs = PairList(Collection.from_vectors(np.eye(3)), np.array([[0, 1], [1, 2]]))
+    >>> pairs.take([1]).clips.ids.tolist()
+    ['1', '2']
     """
 
     clips: Collection
@@ -32,7 +42,7 @@ class PairList:
         return len(self.index)
 
     def take(self, rows: Array) -> Self:
-        """Some of the pairs, given as indices or a mask, with only the clips that they use."""
+        """The pairs in some `rows`, given as indices or a mask, with only the clips they use."""
         used, index = np.unique(self.index[rows], return_inverse=True)
         return replace(
             self,

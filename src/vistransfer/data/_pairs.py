@@ -1,8 +1,7 @@
 """PAIRS: a table of pairs of items, or a benchmark's own list."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -11,9 +10,11 @@ from vistransfer.data._benchmark_pairs import is_benchmark_pairs, read_benchmark
 from vistransfer.data._collection import Collection
 from vistransfer.data._inputs import Input, read_collection
 from vistransfer.data._item_tables import items_in
+from vistransfer.data._names import without_zero_decimals
 from vistransfer.data._pair_list import PairList
-from vistransfer.data._tables import TABLE_SUFFIXES, Table, find_header, read_rows, read_table
-from vistransfer.media.item import Item
+from vistransfer.data._row_finder import RowFinder
+from vistransfer.data._sheets import TABLE_SUFFIXES, read_sheet
+from vistransfer.data._tables import TICKS, Table, find_header, read_table
 
 
 def is_pair_table(path: StrPath) -> bool:
@@ -22,8 +23,8 @@ def is_pair_table(path: StrPath) -> bool:
         return True
     if Path(path).suffix.lower() not in TABLE_SUFFIXES:
         return False
-    rows = read_rows(path)
-    return any(find_header(rows, names) is not None for names in (["a", "b"], ["same"]))
+    sheet = read_sheet(path, only_head=True)
+    return any(find_header(sheet, names) is not None for names in (["a", "b"], ["same"]))
 
 
 def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True) -> PairList:
@@ -45,63 +46,47 @@ def read_pairs(path: StrPath, clips: Input | None = None, *, labels: bool = True
         return pairs if labels else replace(pairs, same=None, folds=None)
     table = read_table(path, ["a", "b"])
     sides = [table.column("a"), table.column("b")]
-    position = {name: i for i, name in enumerate(dict.fromkeys(np.array(sides).T.ravel().tolist()))}
+    names, index = _numbered(sides)
+    # Each name is looked up once, in the row of the table where it first appears.
+    first = np.unique(index, return_index=True)[1] // 2
+    once = replace(table, cells=table.cells[first], numbers=table.numbers[first])
     if clips is None:
-        items = items_in(table, sides[0]) | items_in(table, sides[1])
-        used = Collection.from_items(map(items.__getitem__, position), ids=position)
+        used = Collection.from_items(items_in(once, names).values())
     else:
         known = read_collection(clips)
-        find = row_finder(table, known)
-        rows = {cell: find(i, cell) for side in sides for i, cell in enumerate(side)}
-        used = known.take([rows[name] for name in position])
+        rows = once.convert(names, RowFinder(known, table.path.parent).find)
+        used = known.take(list(rows.values()))
     return PairList(
-        replace(used, name=str(path), ids=np.array(list(position), dtype=object)),
-        np.array([[position[name] for name in side] for side in sides]).T,
+        replace(used, name=str(path), ids=np.array(names, dtype=object)),
+        index,
         _same(table) if labels and "same" in table else None,
         _folds(table) if labels and "fold" in table else None,
     )
 
 
+class _Numbering(dict[str, int]):
+    def __missing__(self, name: str) -> int:
+        return self.setdefault(name, len(self))
+
+
+def _numbered(sides: list[list[str]]) -> tuple[list[str], Array]:
+    """The distinct names in order of appearance, and each pair's two places among them."""
+    cells = 2 * sides[0]
+    cells[0::2], cells[1::2] = sides
+    numbering = _Numbering()
+    index = np.fromiter(map(numbering.__getitem__, cells), np.intp, len(cells))
+    return list(numbering), index.reshape(-1, 2)
+
+
 def _same(table: Table) -> Array:
-    return np.array([table.truth(i, "same", cell) for i, cell in enumerate(table.column("same"))])
+    cells = table.column("same")
+    # Beside 1 or yes, an empty cell is more likely a pair that nobody has judged.
+    filled = {cell.casefold() for cell in set(cells) if cell}
+    return table.truths("same", cells, blank_is_no=bool(filled) and filled <= TICKS)
 
 
 def _folds(table: Table) -> Array | None:
-    cells = [cell.casefold().removesuffix(".0").removesuffix(",0") for cell in table.column("fold")]
+    cells = without_zero_decimals(table.column("fold"))
     if any(cells) and not all(cells):
         raise table.error(cells.index(""), "'fold' is empty here but not in every row")
-    return np.array(cells) if any(cells) else None
-
-
-def row_finder(table: Table, clips: Collection) -> Callable[[int, str], int]:
-    def parts(text: str) -> tuple[str, ...]:
-        return PurePosixPath(text.replace("\\", "/")).parts or ("",)
-
-    def located(item: Item) -> Item:
-        return replace(item, path=item.path.resolve())
-
-    by_item = {located(item): row for row, item in enumerate(clips.items or ())}
-    by_name: dict[str, dict[tuple[str, ...], int]] = {}
-    for row, name in enumerate(clips.ids):
-        by_name.setdefault(parts(name or "")[-1], {})[parts(name or "")] = row
-    found: dict[str, int] = {}
-
-    def search(index: int, cell: str) -> int:
-        if by_item and (item := located(Item.parse(cell, table.path.parent))) in by_item:
-            return by_item[item]
-        wanted = parts(cell)
-        namesakes = by_name.get(wanted[-1], {})
-        if wanted in namesakes:
-            return namesakes[wanted]
-        rows = [r for own, r in namesakes.items() if own[-len(wanted) :] == wanted[-len(own) :]]
-        if len(rows) != 1:
-            cause = f"matches {len(rows)} rows of" if rows else "is not in"
-            raise table.error(index, f"{cell!r} {cause} {clips.name}")
-        return rows[0]
-
-    def find(index: int, cell: str) -> int:
-        if cell not in found:
-            found[cell] = search(index, cell)
-        return found[cell]
-
-    return find
+    return np.array([cell.casefold() for cell in cells]) if any(cells) else None

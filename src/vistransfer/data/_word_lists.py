@@ -3,15 +3,20 @@
 import re
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from vistransfer.data._tables import Row, _check_size
+from vistransfer.data._text_files import open_text
 
 _WORD = re.compile(r'[^\s,;|"]+')
 
 
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
 def read_words(path: Path, limit: int | None = None) -> list[Row]:
     """The words of each line that has any, or of the first `limit` such lines."""
-    _check_size(path, path.stat().st_size)
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with open_text(path) as file:
         rows = (Row(number, _WORD.findall(line)) for number, line in enumerate(file, start=1))
         return list(islice((row for row in rows if row.cells), limit))

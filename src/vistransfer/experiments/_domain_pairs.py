@@ -23,7 +23,7 @@ from vistransfer.classifier import (
     TargetOnly,
 )
 from vistransfer.data import Collection, read_collection
-from vistransfer.data.internal import Input, unify_spellings
+from vistransfer.data.internal import Input, unify_spellings, with_features
 from vistransfer.encoders import Encoder, embed, fit_vocabulary
 from vistransfer.encoders.internal import check_fingerprint
 from vistransfer.exceptions import InputError
@@ -143,6 +143,7 @@ def embed_alike(
     first, *others = (
         embed(c.take(c.is_labelled), encoder, jobs=jobs, executor=executor) for c in collections
     )
+    others = [with_features(other, first.feature_names, first.name) for other in others]
     for other in others:
         check_fingerprint(other, first.fingerprint)
         if (width := other.vectors.shape[1]) != (needed := first.vectors.shape[1]):

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from vistransfer._typing import StrPath
 from vistransfer.data import Collection, read_collection
-from vistransfer.data.internal import Input
+from vistransfer.data.internal import Input, with_features
 from vistransfer.encoders import Encoder, embed, fit_vocabulary, get_encoder
 from vistransfer.encoders.internal import (
     Vocabulary,
@@ -27,6 +27,7 @@ class Encoding:
     fingerprint: str | None
     vocabulary: Vocabulary | None
     width: int
+    feature_names: tuple[str, ...] | None = None
 
     @classmethod
     def fit(
@@ -61,10 +62,12 @@ class Encoding:
             raise InputError(f"{stored[0].name}: these are vectors already; leave --encoder out")
 
         embedded = [embed(collection, encoder, jobs=jobs) for collection in collections]
+        embedded, feature_names = _in_one_order(embedded)
         encoding = cls(
             encoder.fingerprint if encoder else named,
             encoder.vocabulary if encoder else None,
             embedded[0].vectors.shape[1],
+            feature_names,
         )
         return encoding, [encoding.embed(collection) for collection in embedded]
 
@@ -76,13 +79,15 @@ class Encoding:
     @classmethod
     def from_state(cls, state: Any, path: StrPath) -> Self:
         try:
-            return cls(state["fingerprint"], state["vocabulary"], state["width"])
+            names = tuple(state["feature_names"]) if "feature_names" in state else None
+            return cls(state["fingerprint"], state["vocabulary"], state["width"], names)
         except (KeyError, TypeError) as error:
             raise InputError(f"{path}: this file names no encoder") from error
 
     @property
     def state(self) -> Mapping[str, Any]:
-        return {"fingerprint": self.fingerprint, "vocabulary": self.vocabulary, "width": self.width}
+        own = {"fingerprint": self.fingerprint, "vocabulary": self.vocabulary, "width": self.width}
+        return own | ({"feature_names": self.feature_names} if self.feature_names else {})
 
     @property
     def encoder(self) -> Encoder | None:
@@ -110,11 +115,22 @@ class Encoding:
                 )
             collection = embed(collection, encoder, jobs=jobs, executor=executor)
         check_fingerprint(collection, self.fingerprint)
+        collection = with_features(collection, self.feature_names, "the model")
         if (width := collection.vectors.shape[1]) != self.width:
             raise InputError(
                 f"{collection.name}: vectors of width {width}, but {self.width} is needed"
             )
         return collection
+
+
+def _in_one_order(
+    inputs: list[Collection],
+) -> tuple[list[Collection], tuple[str, ...] | None]:
+    """The inputs with the features of the first that names its own, and those names."""
+    named = (c for c in inputs if len(c.feature_names or ()) == inputs[0].vectors.shape[1])
+    if (first := next(named, None)) is None:
+        return inputs, None
+    return [with_features(c, first.feature_names, first.name) for c in inputs], first.feature_names
 
 
 def located(source: Input, executor: Executor | None) -> Collection:

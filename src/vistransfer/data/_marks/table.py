@@ -8,16 +8,17 @@ import numpy as np
 from vistransfer.data._bouts import Bouts
 from vistransfer.data._item_tables import find_item_table, items_in, spans_in
 from vistransfer.data._marks.paths import relative_paths
-from vistransfer.data._tables import read_rows, write_table
+from vistransfer.data._sheets import read_sheet
+from vistransfer.data._table_writing import write_table
 from vistransfer.exceptions import InputError, VistransferWarning
 
 
 def read(path: Path) -> Bouts:
-    rows = read_rows(path)
-    table = find_item_table(path, rows)
+    sheet = read_sheet(path)
+    table = find_item_table(sheet)
     if table is None or "label" not in table:
         wanted = "a table of bouts has the columns path, start, end and label"
-        raise InputError(f"{path}: {wanted}; the first row is {rows[0].cells[:6]}")
+        raise InputError(f"{path}: {wanted}; the first row is {sheet.head[0][:6]}")
     cells, labels = table.column("path"), table.column("label")
     files = items_in(table, cells, must_exist=False)
     spans = spans_in(table, [files[cell] for cell in cells])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vistransfer._typing import Array, StrPath
-from vistransfer.data.internal import read_table
+from vistransfer.data.internal import open_text, read_table
 from vistransfer.encoders._pretrained.text import embed_text, is_one_token, name_in_words
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import row_dots, unit_rows
@@ -62,10 +62,8 @@ def read_phrases(path: StrPath | None = None) -> list[str]:
     """The distinct phrases in a ``.txt`` file, one a line, or in a table's `phrase` column."""
     path = BANK if path is None else Path(path)
     if path.suffix.lower() == ".txt":
-        try:
-            lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines()]
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path}: not UTF-8 text") from error
+        with open_text(path) as file:
+            lines = [line.strip() for line in file]
         cells = [line for line in lines if not line.startswith("#")]
     else:
         cells = read_table(path, ["phrase"]).column("phrase")

@@ -7,7 +7,7 @@ import numpy as np
 
 from vistransfer._typing import Array, StrPath
 from vistransfer.data import Collection
-from vistransfer.data.internal import Table, items_in, read_table, row_finder
+from vistransfer.data.internal import RowFinder, Table, items_in, read_table
 from vistransfer.exceptions import InputError
 from vistransfer.tasks._encoding import Encoding
 
@@ -53,10 +53,10 @@ def _vectors(table: Table, column: str, collections: Sequence[Collection]) -> di
     """The vector of each cell that names a row; the first collection to have it wins."""
     found = {}
     for collection in reversed(collections):
-        find = row_finder(table, collection)
-        for index, cell in enumerate(table.column(column)):
+        finder = RowFinder(collection, table.path.parent)
+        for cell in table.column(column):
             with suppress(InputError):
-                found[cell] = collection.vectors[find(index, cell)]
+                found[cell] = collection.vectors[finder.find(cell)]
     return found
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.data import Collection, read_collection
-from vistransfer.data.internal import Input, unify_spellings
+from vistransfer.data.internal import Input, has_features_of, unify_spellings, with_features
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.encoders.internal import check_fingerprint
 from vistransfer.exceptions import InputError, VistransferWarning
@@ -82,6 +82,7 @@ class Inputs:
             source.X is not None
             and target.X is not None
             and source.X.shape[1] != target.X.shape[1]
+            and not has_features_of(source, target)
             and not (source.fingerprint and target.fingerprint)
             and target.is_labelled.any()
             for source in self.sources.values()
@@ -109,6 +110,8 @@ class Inputs:
         for name, source in self.sources.items():
             if name not in alike and source.X is None:
                 sources[name] = Encoding.fit([source], encoder, seed=seed, jobs=jobs)[1][0]
+            elif has_features_of(source, targets[0]) and has_features_of(targets[0], source):
+                sources[name] = with_features(source, encoding.feature_names, targets[0].name)
         return encoding, replace(self, sources=self.sources | sources, targets=targets)
 
     def _encoding_of_models(self) -> Encoding:
@@ -166,7 +169,7 @@ def _check_widths(collections: Sequence[Collection]) -> None:
     for other in stored[1:]:
         check_fingerprint(other, stored[0].fingerprint)
         width, first = other.vectors.shape[1], stored[0].vectors.shape[1]
-        if width != first:
+        if width != first and not has_features_of(other, stored[0]):
             remedy = (
                 "one of them seems to hold an item in each column: transpose it"
                 if len(other) == first or len(stored[0]) == width

@@ -34,10 +34,12 @@ def write_model(path: StrPath, kind: str, content: Mapping[str, Any]) -> None:
 def read_model(path: StrPath, kind: str | None = None) -> tuple[str, dict[str, Any]]:
     """A model file's kind and content. With `kind`, any other kind of model is refused."""
     arrays = read_arrays(path)
+    if "manifest" not in arrays:
+        raise InputError(f"{path}: not a vistransfer model; it holds {', '.join([*arrays][:6])}")
     try:
         manifest = json.loads(arrays["manifest"].tobytes())
         if manifest["format"] != FORMAT:
-            raise ValueError(f"its format is {manifest['format']!r}")
+            raise InputError(f"not a vistransfer model: its format is {manifest['format']!r}")
         if manifest["version"] > FORMAT_VERSION:
             raise InputError(f"written by vistransfer {manifest['written_by']}; upgrade to open it")
         if kind not in (None, manifest["kind"]):
@@ -46,7 +48,7 @@ def read_model(path: StrPath, kind: str | None = None) -> tuple[str, dict[str, A
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a vistransfer model, or damaged ({error!r})") from error
+        raise InputError(f"{path}: this model is damaged ({error!r})") from error
 
 
 def save_estimator(estimator: Any, path: StrPath) -> None:

@@ -1,0 +1,129 @@
+"""The cells of a CSV, TSV or xlsx file, before any header is known."""
+
+import csv
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from vistransfer._typing import Array, StrPath
+from vistransfer.data._text_files import check_size, open_text
+from vistransfer.exceptions import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
+
+# Text that a spreadsheet would run, perhaps behind the apostrophes that prevent it.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+# In order of preference: a file with semicolons may have commas too, in its numbers.
+_SEPARATORS = "\t;|,"
+_HEAD_ROWS = 50
+_HEAD_LINES = 10 * _HEAD_ROWS  # which leaves room for blank ones
+_MAX_CELLS = 2**28
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The rows that are not blank, as a matrix of trimmed text, and their numbers in the file."""
+
+    path: Path
+    cells: Array
+    numbers: Array
+    separator: str | None
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The rows among which a header is sought, without empty cells at their ends."""
+        rows = self.cells[:_HEAD_ROWS]
+        return [row[: np.flatnonzero(row.astype(bool))[-1] + 1].tolist() for row in rows]
+
+
+def read_sheet(path: StrPath, *, only_head: bool = False) -> Sheet:
+    """Read a file's cells. With `only_head`, just enough of them to find the header."""
+    path = Path(path)
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        raise InputError(f"{path}: {path.suffix} workbooks are not read; save it as xlsx or CSV")
+    limit = _HEAD_LINES if only_head else None
+    if path.suffix.lower() == ".xlsx" and path.is_file():
+        return _sheet_of(path, _workbook_rows(path, limit), None)
+    with open_text(path) as text:
+        try:
+            separator = _separator(list(islice(text, _HEAD_LINES)))
+            text.seek(0)
+            reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+            rows = ((reader.line_num, row) for row in islice(reader, limit))
+            return _sheet_of(path, rows, separator)
+        except csv.Error as error:
+            raise InputError(f"{path}: not a readable table ({error})") from error
+
+
+def _sheet_of(path: Path, rows: Iterable[tuple[int, list[str]]], separator: str | None) -> Sheet:
+    # One flat list is several times quicker than a list for each row, which the garbage
+    # collector would keep visiting.
+    flat: list[str] = []
+    numbers, widths = [], []
+    for number, row in rows:
+        flat += row
+        numbers.append(number)
+        widths.append(len(row))
+    flat = list(map(str.strip, flat))
+    if "'" in "".join(flat):
+        flat = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in flat]
+
+    width = max(widths, default=0)
+    if len(widths) * width > _MAX_CELLS:
+        where = f"{path}, row {numbers[widths.index(width)]}"
+        raise InputError(f"{where}: with {width} cells here, the table has over {_MAX_CELLS:,}")
+    cells = np.full((len(widths), width), "", dtype=object)
+    cells[np.arange(width) < np.array(widths)[:, None]] = np.array(flat, dtype=object)
+    filled = cells.astype(bool)
+    if not filled.any():
+        raise InputError(f"{path}: the table is empty")
+    kept, used = filled.any(axis=1), np.flatnonzero(filled.any(axis=0))
+    cells = cells if kept.all() else cells[kept]
+    return Sheet(path, cells[:, used[0] : used[-1] + 1], np.array(numbers)[kept], separator)
+
+
+def _separator(lines: list[str]) -> str:
+    head = [line for line in lines if line.strip()][:_HEAD_ROWS]
+
+    def rows_split_by(separator: str) -> int:
+        rows = csv.reader(head, delimiter=separator)
+        count = sum(len([cell for cell in row if cell.strip()]) > 1 for row in rows)
+        return count if count > 1 or len(head) == 1 else 0
+
+    if rows_split_by(best := max(_SEPARATORS, key=rows_split_by)):
+        return best
+    # There is one column, perhaps beside empty ones.
+    return next((s for s in _SEPARATORS if all(s in line for line in head)), "\t")
+
+
+def _workbook_rows(path: Path, limit: int | None) -> Iterator[tuple[int, list[str]]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_size(path, sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # other programs write wrong ones
+                values = islice(sheet.values, limit)
+                rows = [["" if value is None else str(value) for value in row] for row in values]
+                if sheet.sheet_state == "visible" and any(map(any, rows)):
+                    sheets[sheet.title] = rows
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        hint = "if it has a password, or is text with this suffix, save it again as xlsx or CSV"
+        raise InputError(f"{path}: not a readable xlsx workbook ({error}); {hint}") from error
+    if len(sheets) > 1:
+        raise InputError(f"{path}: several sheets hold data ({', '.join(sheets)}); keep one")
+    return enumerate(next(iter(sheets.values()), []), start=1)
