@@ -191,9 +191,9 @@ def _is_benchmark_list(path: Path) -> bool:
 
 def _lost_rows(old: Path, new: Path) -> int:
     """How many rows of `old` are not in `new`. An earlier export's answers may have changed."""
-    from vistransfer.data.internal import read_rows
+    from vistransfer.data.internal import read_sheet
 
-    (header, *before), (new_header, *after) = ([r.cells for r in read_rows(p)] for p in (old, new))
+    (header, *before), (new_header, *after) = (read_sheet(p).cells.tolist() for p in (old, new))
     if header != new_header:
         return len(before) + 1
     is_ours = is_recorded(old, old.parent)

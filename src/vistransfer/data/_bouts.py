@@ -14,10 +14,13 @@ from vistransfer.data._names import unify_groups, unify_spellings
 from vistransfer.exceptions import InputError
 from vistransfer.media.item import Item
 
+# The label of time in which no marked behaviour happens.
+NONE = "none"
+
 # Times are written to a millisecond, so bouts that are this close touch.
 _TOUCHING_SECONDS = 0.0015
 # Marks are typed to a tenth of a second, or include their last frame: so much overlap is rounding.
-_ROUNDING_SECONDS = 0.1015
+ROUNDING_SECONDS = 0.1015
 
 _COLUMNS = ("paths", "starts", "ends", "labels", "groups", "tracks", "probabilities")
 
@@ -195,7 +198,7 @@ class Bouts:
                 if self.labels[row] == self.labels[last] and overlap > -_TOUCHING_SECONDS:
                     ends[last], first_of[row] = max(ends[last], ends[row]), last
                     continue
-                if overlap > _ROUNDING_SECONDS:
+                if overlap > ROUNDING_SECONDS:
                     both = f"{self._describe(last)} overlaps {self._describe(row)}"
                     raise InputError(f"{self.name}: {both}; put them on different tracks")
                 ends[last] = min(ends[last], self.starts[row])

@@ -14,6 +14,7 @@ from vistransfer.data._feature_files import ARRAY_SUFFIXES, read_array_file
 from vistransfer.data._folders import find_media, read_folder
 from vistransfer.data._item_tables import find_item_table, items_in, read_item_table
 from vistransfer.data._layouts import KTH_LIST, read_kth
+from vistransfer.data._marks.files import is_tool_file, read_bouts
 from vistransfer.data._number_tables import read_number_table
 from vistransfer.data._sheets import OTHER_WORKBOOKS, TABLE_SUFFIXES, read_sheet
 from vistransfer.data._tables import find_header, table_under
@@ -32,7 +33,8 @@ def read_collection(source: Input) -> Collection:
     ----------
     source : str, Path, Item or Collection
         One of: a media file or a span of one; a folder, whose subfolders are labels; a table with
-        `path` and optional `label` and `group` columns; a table of pairs, for its clips; a feature
+        `path` and optional `label`, `group`, `start` and `end` columns; the marks of BORIS, ELAN
+        or Label Studio, as spans; a table of pairs, for its clips; a feature
         file (``.npz``, ``.npy``, ``.mat``, numeric table). ``file.mat#X=fts,label=y`` names a
         file's variables. A Collection is returned as it is. Benchmarks are read as they are
         distributed: ASLAN, KTH, UCF101, UCF YouTube, HMDB51, Olympic Sports and LFW's lists.
@@ -41,6 +43,8 @@ def read_collection(source: Input) -> Collection:
         return source
     if isinstance(source, list | tuple | np.ndarray):
         raise InputError("give items as Collection.from_items, and rows as Collection.from_vectors")
+    if not isinstance(source, Item) and is_tool_file(source):
+        return read_bouts(source).spans()
     text, chosen = str(source), {}
     if match := _VARIABLES.fullmatch(text):
         text, chosen = match["path"], dict(part.split("=") for part in match["names"].split(","))

@@ -4,6 +4,8 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from vistransfer.data._collection import ROLES, Collection
 from vistransfer.data._names import unify_groups, unify_spellings, without_zero_decimals
@@ -27,25 +29,50 @@ _HEADINGS = {
 _OWN_EXTRAS = re.compile(r"id|p\(.*\)", re.DOTALL)
 
 
-def find_item_table(sheet: Sheet) -> Table | None:
-    """The table of media in a sheet, with its headings renamed to the keys of `_HEADINGS`."""
-    for start, row in enumerate(sheet.head):
-        names = [column_name(cell.replace("_", " ")).removesuffix(" (s)") for cell in row]
-        roles = {
+class ItemHeader(NamedTuple):
+    """A row of a sheet, its headings in plain form, and each one's key in `_HEADINGS` or ""."""
+
+    row: int
+    names: list[str]
+    roles: list[str]
+
+
+def find_item_header(sheet: Sheet) -> ItemHeader | None:
+    """The first row that heads a column of media."""
+    for row, cells in enumerate(sheet.head):
+        names = [column_name(cell.replace("_", " ")).removesuffix(" (s)") for cell in cells]
+        taken = {
             next((name for name in usual if name in names), None): role
             for role, usual in _HEADINGS.items()
         }
-        others = [i for i, name in enumerate(names) if name not in roles]
-        has_times = {"start", "end"} <= {roles.get(name) for name in names}
-        # `predict --window` lists its recordings under `id`, as a table of features does its rows.
-        if has_times and "id" in names and all(_OWN_EXTRAS.fullmatch(names[i]) for i in others):
-            roles |= {} if set(names) & set(_HEADINGS["path"]) else {"id": "path"}
-        if "path" in names or (has_times and "path" in map(roles.get, names)):
-            table = table_under(sheet, start)
-            unused = [i for i in others if not _OWN_EXTRAS.fullmatch(names[i])]
-            table.warn_of_unused(unused, f"a table of media may have {', '.join(_HEADINGS)}")
-            return replace(table, header=[roles.get(name, "") for name in names])
+        roles = [taken.get(name, "") for name in names]
+        has_times = "start" in roles and "end" in roles
+        # `predict --window` lists its recordings under `id`. So does a table of features its rows,
+        # but that has further columns.
+        is_own = all(name in taken or _OWN_EXTRAS.fullmatch(name) for name in names)
+        if has_times and is_own and "id" in names and "path" not in roles:
+            roles[names.index("id")] = "path"
+        if "path" in names or (has_times and "path" in roles):
+            return ItemHeader(row, names, roles)
     return None
+
+
+def find_item_table(sheet: Sheet) -> Table | None:
+    """The table of media in a sheet, with its headings renamed to the keys of `_HEADINGS`."""
+    if (header := find_item_header(sheet)) is None:
+        return None
+    table = table_under(sheet, header.row)
+    others = (i for i, role in enumerate(header.roles) if not role)
+    unused = [i for i in others if not _OWN_EXTRAS.fullmatch(header.names[i])]
+    table.warn_of_unused(unused, f"a table of media may have {', '.join(_HEADINGS)}")
+    table = replace(table, header=header.roles)
+    if header.names[paths := header.roles.index("path")] == "id":
+        # Ids are as they were typed, from the folder in which the command ran.
+        cells = table.column("path")
+        for cell, item in items_in(table, cells, must_exist=False).items():
+            if not item.exists and (typed := Item.parse(cell, Path.cwd())).exists:
+                table.cells[table.cells[:, paths] == cell, paths] = str(typed)
+    return table
 
 
 def read_item_table(table: Table) -> Collection:

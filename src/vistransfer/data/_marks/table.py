@@ -8,8 +8,10 @@ import numpy as np
 from vistransfer.data._bouts import Bouts
 from vistransfer.data._item_tables import find_item_table, items_in, spans_in
 from vistransfer.data._marks.paths import relative_paths
+from vistransfer.data._names import without_zero_decimals
 from vistransfer.data._sheets import read_sheet
 from vistransfer.data._table_writing import write_table
+from vistransfer.data._tables import NUMBER
 from vistransfer.exceptions import InputError, VistransferWarning
 
 
@@ -23,15 +25,22 @@ def read(path: Path) -> Bouts:
     files = items_in(table, cells, must_exist=False)
     spans = spans_in(table, [files[cell] for cell in cells])
     kept = [index for index, label in enumerate(labels) if label]
-    if endless := [index for index in kept if spans[index].end is None]:
-        raise table.error(endless[0], "a bout needs a 'start' and an 'end'")
+    starts = table.column("start")
+    for index in kept:
+        if spans[index].end is None or not (starts[index] or files[cells[index]].end):
+            raise table.error(index, "a bout needs a 'start' and an 'end'")
+    if not kept:
+        raise InputError(f"{path}: no row has a label")
     if unlabelled := len(labels) - len(kept):
         message = f"{path}: {unlabelled} rows have no label, and count as unmarked time"
         warnings.warn(message, VistransferWarning, stacklevel=3)
 
     def column(name: str) -> list[str]:
-        return np.array(table.column(name), object)[kept].tolist()
+        cells = table.column(name)
+        return without_zero_decimals([cells[index] for index in kept])
 
+    chances = table.column("probability")
+    probability = table.convert(chances, _probability)
     return Bouts.from_columns(
         [spans[index] for index in kept],
         [spans[index].start for index in kept],
@@ -39,9 +48,18 @@ def read(path: Path) -> Bouts:
         column("label"),
         groups=column("group"),
         tracks=column("track"),
-        probabilities=[float(c.replace(",", ".") or "nan") for c in column("probability")],
+        probabilities=[probability[chances[index]] for index in kept],
         name=str(path),
     )
+
+
+def _probability(cell: str) -> float:
+    number, percent, _ = cell.replace(",", ".").partition("%")
+    if not cell:
+        return np.nan
+    if not NUMBER.fullmatch(number.strip()):
+        raise InputError(f"'probability' must be a number, not {cell!r}")
+    return float(number) / (100 if percent else 1)
 
 
 def write(bouts: Bouts, path: Path) -> None:

@@ -1,0 +1,28 @@
+"""WebVTT, which a video player shows over the recording."""
+
+import html
+from collections.abc import Iterable
+from pathlib import Path
+
+from vistransfer._storage import write_text
+from vistransfer.data._bouts import NONE, Bouts
+
+
+def subtitles(bouts: Iterable[tuple[float, float, str]]) -> str:
+    """A cue for each start, end and label, other than those of "none"."""
+    from webvtt import Caption, WebVTT
+    from webvtt.models import Timestamp
+
+    cues = []
+    for start, end, label in sorted(bouts):
+        if label != NONE:
+            times = (
+                str(Timestamp.from_seconds(float(t))) for t in (start, max(end, start + 0.001))
+            )
+            cues.append(Caption(*times, html.escape(" ".join(label.split()), quote=False)))
+    return WebVTT(captions=cues).content
+
+
+def write(bouts: Bouts, path: Path) -> None:
+    """Write the bouts of one recording."""
+    write_text(path, subtitles(zip(bouts.starts, bouts.ends, bouts.labels, strict=True)))
