@@ -20,9 +20,9 @@ def follow_motion(frames: Frames, later: Frames) -> tuple[Array, Array]:
 
     The square has one size, at most a twofold zoom, and pans smoothly sideways.
     """
-    energy = np.array([_motion(*two) for two in zip(frames, later, strict=True)]) + 1e-9
-    top, bottom = _extent(energy.sum(axis=(0, 2)))
-    across = np.array([_extent(profile) for profile in energy.sum(axis=1)])
+    energy = np.array([motion_energy(*two) for two in zip(frames, later, strict=True)]) + 1e-9
+    top, bottom = extent(energy.sum(axis=(0, 2)))
+    across = np.array([extent(profile) for profile in energy.sum(axis=1)])
     amounts = energy.sum(axis=(1, 2))
     width = np.average(np.ptp(across, axis=1), weights=amounts)
     side = int(np.clip(_MARGIN * max(width, bottom - top), SIDE / 2, SIDE))
@@ -38,7 +38,7 @@ def follow_motion(frames: Frames, later: Frames) -> tuple[Array, Array]:
     return squeezed([*map(crop, frames, centres)]), squeezed([*map(crop, later, centres)])
 
 
-def _motion(first: Array, second: Array) -> Array:
+def motion_energy(first: Array, second: Array) -> Array:
     """How much each pixel moves against the camera, at half size."""
     size = (first.shape[1] // 2, first.shape[0] // 2)
     a, b = (
@@ -52,6 +52,6 @@ def _motion(first: Array, second: Array) -> Array:
     return np.maximum(energy - 3 * np.median(energy), 0).astype(np.float64)
 
 
-def _extent(profile: Array) -> Array:
+def extent(profile: Array) -> Array:
     """Where nearly all of a half-size profile lies, in full-size pixels."""
     return 2 * np.searchsorted(np.cumsum(profile) / profile.sum(), _TAILS)

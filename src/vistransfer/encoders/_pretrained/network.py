@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -77,23 +78,28 @@ class Network:
         return session.run(None, inputs)[0]
 
     def _build(self) -> dict[str, Array]:
-        from safetensors import safe_open
-
         from vistransfer.encoders._pretrained.graph import Checkpoint
 
         module, _, function = self.builder.partition(":")
         build = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-        with safe_open(self.checkpoint.fetch(), "np") as file:
-            return {"graph": np.frombuffer(build(Checkpoint(file), self.precision), np.uint8)}
+        return build(Checkpoint(self.checkpoint.fetch()), self.precision)
 
 
 @cache
 def _session(network: Network) -> Any:
+    key = f"{network.checkpoint} {network.builder} {network.precision} with weights apart"
+    return open_session(cached("networks", key, network._build))
+
+
+def open_session(built: Mapping[str, Array]) -> Any:
+    """An ONNX Runtime session, on one core, for what `Graph.serialise` returned."""
     import onnxruntime
 
-    key = f"{network.checkpoint} {network.builder} {network.precision}"
-    graph = cached("networks", key, network._build)["graph"].tobytes()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    names = [name for name in built if name != "graph"]
+    weights = [onnxruntime.OrtValue.ortvalue_from_numpy(built[name]) for name in names]
+    options.add_external_initializers(names, weights)
+    graph = built["graph"].tobytes()
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

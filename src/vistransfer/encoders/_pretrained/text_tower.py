@@ -1,12 +1,13 @@
 """The architecture of X-CLIP's text tower."""
 
+from vistransfer._typing import Array
 from vistransfer.encoders._pretrained.graph import Checkpoint, Graph
 from vistransfer.encoders._pretrained.towers import clip_attention, clip_feed_forward
 
 _LAYERS = 12
 
 
-def xclip_text(weights: Checkpoint, precision: str) -> bytes:
+def xclip_text(weights: Checkpoint, precision: str) -> dict[str, Array]:
     """From token ids, all of one length and unpadded, to what ``get_text_features`` returns."""
     graph = Graph(precision=precision, epsilon=1e-5, activation="QuickGelu")
     tokens = graph.input("tokens", "int64", ["texts", "length"])

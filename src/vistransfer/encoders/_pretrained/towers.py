@@ -8,7 +8,7 @@ from vistransfer.encoders._pretrained.graph import Attention, Checkpoint, FeedFo
 _LAYERS = 12
 
 
-def xclip_video(weights: Checkpoint, precision: str) -> bytes:
+def xclip_video(weights: Checkpoint, precision: str) -> dict[str, Array]:
     """From 8 frames, or one standing for 8 alike, to what ``get_video_features`` returns."""
     graph = Graph(precision=precision, epsilon=1e-5, activation="QuickGelu")
     positions = weights["vision_model.embeddings.position_embedding.weight"]
@@ -55,7 +55,7 @@ def clip_feed_forward(weights: Checkpoint, layer: str) -> FeedForward:
     return FeedForward(*(weights.affine(f"{layer}.{name}") for name in names))
 
 
-def dinov2(weights: Checkpoint, precision: str) -> bytes:
+def dinov2(weights: Checkpoint, precision: str) -> dict[str, Array]:
     """From frames to their class tokens, ``pooler_output`` in transformers."""
     graph = Graph(precision=precision, epsilon=1e-6, activation="Gelu")
     x = graph.embed_patches(

@@ -8,7 +8,7 @@ from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._pretrained.network import PRECISIONS, HubFile, Network
-from vistransfer.encoders._pretrained.views import SIDE, Frames, centre_crops, even_exposure
+from vistransfer.encoders._pretrained.views import SIDE, centre_crops, even_exposure, stacked
 from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.solvers.linalg import unit_rows
 
@@ -55,7 +55,7 @@ class XClip(Encoder):
         later, middle = even + 0.5 / N_FRAMES - 1e-3, 0.25 + even / 2
         timings = {"fast": [even], "balanced": [even, later], "best": [even, later, middle]}
         sampled = clip.sample(np.concatenate(timings[self.quality]).tolist(), Look(SIDE))
-        frames, *others = np.split(_stack(even_exposure(sampled)), len(timings[self.quality]))
+        frames, *others = np.split(stacked(even_exposure(sampled)), len(timings[self.quality]))
         if self.quality == "fast":
             return [centre_crops(frames)]
 
@@ -66,10 +66,3 @@ class XClip(Encoder):
         if self.quality == "best":
             views += [following, squeezed(others[0]), centre_crops(others[1])[:, :, ::-1]]
         return views
-
-
-def _stack(frames: Frames) -> Array:
-    """One array, even if the picture changes shape along the clip."""
-    if len({frame.shape for frame in frames}) > 1:
-        return centre_crops(frames)
-    return np.array(frames)
