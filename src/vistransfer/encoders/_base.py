@@ -1,7 +1,6 @@
 """What an encoder is, and how it states its identity."""
 
 import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -10,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from vistransfer._typing import Array
+from vistransfer.encoders._fingerprint import RELEASED_OPTIONS, Fingerprint, Identity
 from vistransfer.exceptions import InputError
 from vistransfer.media.clip import Clip
 
@@ -34,11 +34,26 @@ class Encoder(ABC):
     version : int
         A released version always gives the same vectors. An improvement is a new version.
     vocabulary : mapping of str to ndarray, or None
+        What :func:`fit_vocabulary` learned, for an encoder that pools local descriptors.
+    reads_text : bool
+        Whether its first 512 values can be compared with those of :func:`embed_text`.
+    prior_ignores : tuple of str, or None
+        The options that move its vectors too little to need another bundled prior. None is for an
+        encoder that has no prior.
+
+    Examples
+    --------
+    >>> from vistransfer.encoders import get_encoder
+    >>> encoder = get_encoder("xclip", quality="balanced")
+    >>> encoder.n_features, encoder.input_size, encoder.reads_text, encoder.prior
+    (512, 224, True, 'xclip-v1-balanced')
     """
 
     name: ClassVar[str]
     weights: ClassVar[str | None] = None
     latest_version: ClassVar[int] = 1
+    reads_text: ClassVar[bool] = False
+    prior_ignores: ClassVar[tuple[str, ...] | None] = None
 
     version: int = 1
     vocabulary: Vocabulary | None = field(default=None, repr=False)
@@ -49,11 +64,37 @@ class Encoder(ABC):
 
     @abstractmethod
     def describe(self, clip: Clip) -> Description:
-        """Decode and analyse a clip. Called from several threads at once."""
+        """Decode and analyse `clip`. Called from several threads at once."""
 
     def vector(self, description: Description) -> Array:
-        """A description's vector. All zeros means that nothing was found in the clip."""
+        """The vector of a `description`. All zeros means that nothing was found in the clip."""
         return description["vector"]
+
+    @property
+    def n_features(self) -> int | None:
+        """The length of its vectors, if that is known before one is made."""
+        return None
+
+    @property
+    def input_size(self) -> int | None:
+        """The short side in pixels to which frames are scaled for it, if there is just one."""
+        return getattr(self, "size", None)
+
+    @property
+    def prior(self) -> str | None:
+        """The name under which a bundled prior for its vectors is looked up, if it may have one."""
+        if self.prior_ignores is None:
+            return None
+        options = self._identity(coding=True).options.items()
+        telling = (
+            value if isinstance(value, str) else f"{name}={value}"
+            for name, value in options
+            if name not in self.prior_ignores
+        )
+        return "-".join([self.name, f"v{self.version}", *telling])
+
+    def _download(self) -> None:  # noqa: B027
+        """Fetch now whatever `describe` would fetch on first use."""
 
     @property
     def uses_vocabulary(self) -> bool:
@@ -70,7 +111,7 @@ class Encoder(ABC):
         return self.uses_vocabulary and self.vocabulary is None
 
     def with_vocabulary(self, vocabulary: Vocabulary | None) -> Self:
-        """A copy that has this vocabulary."""
+        """A copy that has this `vocabulary`."""
         return replace(self, vocabulary=vocabulary)
 
     @property
@@ -81,19 +122,20 @@ class Encoder(ABC):
             digest = hashlib.sha256()
             for name, array in sorted(self.vocabulary.items()):
                 digest.update(name.encode() + np.ascontiguousarray(array).tobytes())
-            identity["vocabulary"] = digest.hexdigest()[:16]
-        return json.dumps(identity, sort_keys=True)
+            identity = replace(identity, vocabulary=digest.hexdigest()[:16])
+        return str(Fingerprint((identity,)))
 
     @property
     def _description_key(self) -> str:
-        return json.dumps(self._identity(coding=False), sort_keys=True)
+        return str(Fingerprint((self._identity(coding=False),)))
 
-    def _identity(self, *, coding: bool) -> dict[str, Any]:
-        options = {
-            option.name: getattr(self, option.name)
-            for option in fields(self)
-            if option.name not in ("version", "vocabulary")
-            and (coding or not option.metadata.get("coding"))
-        }
-        identity = {"name": self.name, "version": self.version, "options": options}
-        return identity | ({"weights": self.weights} if self.weights else {})
+    def _identity(self, *, coding: bool) -> Identity:
+        released = RELEASED_OPTIONS.get(self.name)
+        options = {}
+        for option in fields(self):
+            value = getattr(self, option.name)
+            is_option = option.name not in ("version", "vocabulary")
+            is_implied = released and option.name not in released.split() and value == option.default
+            if is_option and not is_implied and (coding or not option.metadata.get("coding")):
+                options[option.name] = value
+        return Identity(self.name, self.version, options, self.weights)

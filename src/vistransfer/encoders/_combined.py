@@ -1,15 +1,14 @@
 """Several encoders side by side."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.encoders._base import Description, Encoder, Vocabulary
+from vistransfer.encoders._fingerprint import Fingerprint
 from vistransfer.media.clip import Clip
 from vistransfer.solvers.linalg import unit_rows
 
@@ -33,6 +32,10 @@ class CombinedEncoder(Encoder):
     def vector(self, description: Description) -> Array:
         return join([part.vector(_share(description, i)) for i, part in enumerate(self.parts)])
 
+    def _download(self) -> None:
+        for part in self.parts:
+            part._download()
+
     @property
     def uses_vocabulary(self) -> bool:
         return any(part.uses_vocabulary for part in self.parts)
@@ -43,10 +46,12 @@ class CombinedEncoder(Encoder):
 
     @property
     def fingerprint(self) -> str:
-        return json.dumps([json.loads(part.fingerprint) for part in self.parts], sort_keys=True)
+        parsed = filter(None, (Fingerprint.parse(part.fingerprint) for part in self.parts))
+        return str(Fingerprint(tuple(identity for own in parsed for identity in own.parts)))
 
-    def _identity(self, *, coding: bool) -> dict[str, Any]:
-        return {"parts": [part._identity(coding=coding) for part in self.parts]}
+    @property
+    def _description_key(self) -> str:
+        return str(Fingerprint(tuple(part._identity(coding=False) for part in self.parts)))
 
 
 def parts_of(encoder: Encoder) -> tuple[Encoder, ...]:
@@ -58,25 +63,6 @@ def join(vectors: Sequence[Array]) -> Array:
     if len(vectors) == 1:
         return vectors[0]
     return np.concatenate([unit_rows(vector) for vector in vectors]) / len(vectors) ** 0.5
-
-
-def part_columns(fingerprint: str | None, X: Array) -> dict[str, tuple[int, int]]:
-    """The columns of each part in the rows X of a combination; nothing for any other encoder.
-
-    `join` gives each part an equal share of the squared length, which shows where they meet.
-    """
-    try:
-        names = [part["name"] for part in json.loads(fingerprint or "")]
-    except (KeyError, TypeError, ValueError):
-        return {}
-    energy = np.square(X, dtype=float)
-    whole = energy[np.isclose(energy.sum(axis=1), 1, atol=1e-4)]
-    if not len(whole):
-        return {}
-    shares = np.arange(1, len(names)) / len(names) - 1e-6
-    edges = [0, *(np.searchsorted(whole.mean(axis=0).cumsum(), shares) + 1).tolist(), X.shape[1]]
-    titles = [f"{name}{i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)]
-    return dict(zip(titles, pairwise(edges), strict=True))
 
 
 def _merge(shares: Sequence[Description]) -> dict[str, Array]:

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,8 @@ from vistransfer.data.internal import Input
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._cache import cached, content_key
 from vistransfer.encoders._combined import CombinedEncoder, join, parts_of
-from vistransfer.encoders._registry import default_encoder_name, fingerprint_in_words, get_encoder
+from vistransfer.encoders._fingerprint import fingerprint_in_words
+from vistransfer.encoders._registry import default_encoder_name, get_encoder
 from vistransfer.exceptions import (
     InputError,
     SkippedFileWarning,
@@ -64,6 +66,7 @@ def embed(
     if encoder.needs_fitting:
         raise InputError("this encoder needs a vocabulary: give --source to fit one, or --model")
 
+    download_first(encoder, executor)
     parts = [(part, part.fingerprint) for part in parts_of(encoder)]
     rows: list[int] = []
     blank: list[str] = []
@@ -96,6 +99,19 @@ def fit_vocabulary(
     """The encoder with its vocabulary fitted on the items of `sources`. No label is used.
 
     An encoder that needs no vocabulary, or has one, is returned as it is.
+
+    Parameters
+    ----------
+    encoder : Encoder or str
+        The encoder, or its name.
+    *sources : INPUT
+        The clips or images whose local descriptors are clustered.
+    seed : int, default=0
+        Seeds the sample of descriptors and the clustering.
+    jobs : int, default=None
+        Clips described at once. None uses every core.
+    executor : concurrent.futures.Executor, default=None
+        Runs the work in place of local threads.
     """
     encoder = get_encoder(encoder) if isinstance(encoder, str) else encoder
     if not encoder.needs_fitting:
@@ -116,6 +132,13 @@ def fit_vocabulary(
         lambda: encoder._learn_vocabulary(_Descriptions(encoder, list(by_content.values())), seed),
     )
     return encoder.with_vocabulary(vocabulary)
+
+
+def download_first(encoder: Encoder, executor: Executor | None) -> None:
+    """Fetch the weights in this thread, where Ctrl-C stops the download and removes its file."""
+    if isinstance(getattr(executor, "executor", executor), ThreadPoolExecutor | None):
+        with suppress(InputError):  # a task reports it, if the weights turn out to be needed
+            encoder._download()
 
 
 def check_fingerprint(collection: Collection, fingerprint: str | None) -> None:

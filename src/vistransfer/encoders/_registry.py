@@ -1,19 +1,20 @@
 """Encoders by name, and back from a fingerprint."""
 
 import importlib
-import json
 from dataclasses import fields
 from typing import Any
 
 from vistransfer.data import Collection
 from vistransfer.encoders._base import Encoder, Vocabulary
 from vistransfer.encoders._combined import CombinedEncoder
+from vistransfer.encoders._fingerprint import Fingerprint, Identity
 from vistransfer.exceptions import InputError
 
 # Imported on demand: some need OpenCV and Numba, others ONNX Runtime.
 ENCODERS = {
     "xclip": "_pretrained.xclip:XClip",
     "dinov2": "_pretrained.dinov2:DinoV2",
+    "vjepa": "_pretrained.vjepa:VJepa",
     "hf": "_pretrained.hub_model:HubModel",
     "stip": "_classical.stip:Stip",
     "motion": "_classical.trajectories:Motion",
@@ -33,8 +34,16 @@ def get_encoder(name: str, **options: Any) -> Encoder:
     Parameters
     ----------
     name : str
+        An encoder's name, or several joined by "+".
     **options
-        In a combination, an option goes to every part that has it.
+        The encoder's options. In a combination, an option goes to every part that has it. A name
+        alone always means version 1, so that it keeps matching what was stored with it.
+
+    Examples
+    --------
+    >>> from vistransfer.encoders import get_encoder
+    >>> get_encoder("vjepa", frames=16).frames
+    16
     """
     names = [part.strip() for part in name.split("+")]
     known = option_names(name)
@@ -42,11 +51,10 @@ def get_encoder(name: str, **options: Any) -> Encoder:
         raise InputError(f"{name} has no option {unknown[0]!r}; it has: {', '.join(sorted(known))}")
     parts = []
     for part in names:
-        cls = _encoder_class(part)
         own = {key: value for key, value in options.items() if key in option_names(part)}
         if model := part.partition(":")[2]:
             own["model"] = model
-        parts.append(cls(**{"version": cls.latest_version, **own}))
+        parts.append(_encoder_class(part)(**own))
     return parts[0] if len(parts) == 1 else CombinedEncoder(parts=tuple(parts))
 
 
@@ -69,32 +77,21 @@ def restore_encoder(
 
     That is so for users' own features, and for a vocabulary that is named but not supplied.
     """
-    try:
-        identity = json.loads(fingerprint or "")
-        parts = tuple(
-            _encoder_class(part["name"])(version=part["version"], **part["options"])
-            for part in (identity if isinstance(identity, list) else [identity])
-        )
-    except (KeyError, TypeError, ValueError, AttributeError):
+    parsed = Fingerprint.parse(fingerprint)
+    parts = tuple(filter(None, map(rebuild, parsed.parts))) if parsed else ()
+    if not parts:
         return None
     encoder = parts[0] if len(parts) == 1 else CombinedEncoder(parts=parts)
     encoder = encoder.with_vocabulary(vocabulary)
     return encoder if encoder.fingerprint == fingerprint else None
 
 
-def fingerprint_in_words(fingerprint: str | None) -> str:
-    """A fingerprint for a message, such as ``xclip v1 (precision=int8)``."""
-
-    def in_words(part: dict[str, Any]) -> str:
-        details = part["options"] | {key: part[key] for key in ["vocabulary"] if key in part}
-        listed = ", ".join(f"{key}={value}" for key, value in details.items())
-        return f"{part['name']} v{part['version']} ({listed})"
-
+def rebuild(identity: Identity) -> Encoder | None:
+    """The encoder of this name, version and options, or None if this release has no such one."""
     try:
-        identity = json.loads(fingerprint or "")
-        return " + ".join(map(in_words, identity if isinstance(identity, list) else [identity]))
-    except (KeyError, TypeError, ValueError):
-        return fingerprint or "an unnamed encoder"
+        return _encoder_class(identity.name)(version=identity.version, **identity.options)
+    except (TypeError, ValueError):
+        return None
 
 
 def _encoder_class(name: str) -> Any:

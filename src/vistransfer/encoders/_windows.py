@@ -17,7 +17,7 @@ from vistransfer._validation import check_number
 from vistransfer.encoders._base import Encoder
 from vistransfer.encoders._cache import cached, content_key
 from vistransfer.encoders._combined import parts_of
-from vistransfer.encoders._embed import _attempt, _vector
+from vistransfer.encoders._embed import _attempt, _vector, download_first
 from vistransfer.exceptions import UnreadableMediaError
 from vistransfer.media.item import Item
 from vistransfer.media.windows import span_of, window_clips, window_times
@@ -74,6 +74,7 @@ def embed_windows(
     Content that `is_known` is not encoded, and has None for its blocks. Damage deep in a file
     raises `UnreadableMediaError` from the blocks. An item's blocks never wait for a later item.
     """
+    download_first(encoder, executor)
     run = partial(run_tasks, jobs=jobs, executor=executor)
     # Workers elsewhere have another working directory.
     located = (replace(item, path=item.path.absolute()) for item in items)

@@ -2,10 +2,15 @@ from ._base import Vocabulary as Vocabulary
 from ._cache import content_key as content_key
 from ._classical.local import LocalEncoder as LocalEncoder
 from ._classical.self_similarity import self_similarity_descriptors as self_similarity_descriptors
-from ._combined import part_columns as part_columns
 from ._embed import check_fingerprint as check_fingerprint
 from ._embed import description_of as description_of
+from ._embed import download_first as download_first
 from ._embed import map_items as map_items
+from ._fingerprint import Fingerprint as Fingerprint
+from ._fingerprint import fingerprint_in_words as fingerprint_in_words
+from ._layout import part_columns as part_columns
+from ._layout import prior_names as prior_names
+from ._layout import text_columns as text_columns
 from ._pretrained.device import check_runs_on as check_runs_on
 from ._pretrained.device import for_device as for_device
 from ._pretrained.device import on_device as on_device
@@ -14,7 +19,6 @@ from ._pretrained.text_prompts import name_vectors as name_vectors
 from ._pretrained.text_prompts import read_phrases as read_phrases
 from ._pretrained.xclip import XClip as XClip
 from ._registry import default_encoder_name as default_encoder_name
-from ._registry import fingerprint_in_words as fingerprint_in_words
 from ._registry import option_names as option_names
 from ._registry import restore_encoder as restore_encoder
 from ._windows import Windowing as Windowing

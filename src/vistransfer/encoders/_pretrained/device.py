@@ -26,11 +26,15 @@ current_device: ContextVar[str | None] = ContextVar("current_device", default=No
 
 
 class Batcher:
-    """Joins the calls that threads make while the network is busy into its next batch."""
+    """Joins the calls that threads make while the network is busy into its next batch.
+
+    A batch that runs out of memory is tried again in halves, and later ones stay that small.
+    """
 
     def __init__(self, network: Callable[[Array], Array]) -> None:
         self._network = network
         self._waiting: deque[tuple[Array, Future[Array]]] = deque()
+        self._most = BATCH_CLIPS
         self._busy = threading.Lock()
 
     def __call__(self, rows: Array) -> Array:
@@ -45,13 +49,17 @@ class Batcher:
     def _run_batch(self) -> None:
         batch = [self._waiting.popleft()]
         shape = batch[0][0].shape[1:]
-        while self._waiting and len(batch) < BATCH_CLIPS and self._waiting[0][0].shape[1:] == shape:
+        while self._waiting and len(batch) < self._most and self._waiting[0][0].shape[1:] == shape:
             batch.append(self._waiting.popleft())
         inputs, results = zip(*batch, strict=True)
         try:
             outputs = self._network(np.concatenate(inputs))
             shares = np.split(outputs, np.cumsum(list(map(len, inputs)))[:-1])
         except BaseException as error:  # every caller in the batch is waiting for an outcome
+            if isinstance(error, MemoryError) and len(batch) > 1:
+                self._most = len(batch) // 2
+                self._waiting.extendleft(reversed(batch))
+                return
             for result in results:
                 result.set_exception(error)
         else:
@@ -106,7 +114,7 @@ def for_device(encoder: Encoder, device: str) -> Encoder:
     if device == "cpu":
         return encoder
     if not any(hasattr(part, "precision") for part in parts_of(encoder)):
-        raise InputError(f"--device {device}: only xclip, dinov2 and hf:NAME run on a GPU")
+        raise InputError(f"--device {device}: only xclip, vjepa, dinov2 and hf:NAME run on a GPU")
     half: dict[str, Any] = {"precision": "float16"}
     parts = [replace(p, **half) if hasattr(p, "precision") else p for p in parts_of(encoder)]
     return (

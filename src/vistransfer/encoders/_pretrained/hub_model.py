@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,10 @@ from vistransfer._extras import import_extra
 from vistransfer._validation import check_choice, check_number
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._cache import content_key
-from vistransfer.encoders._pretrained.torch_network import (
-    SAFELY,
-    first_line,
-    loading,
-    torch_network,
-)
+from vistransfer.encoders._fingerprint import Identity
+from vistransfer.encoders._pretrained.device import current_device
+from vistransfer.encoders._pretrained.hub import downloading
+from vistransfer.encoders._pretrained.torch_network import SAFELY, loading, torch_network
 from vistransfer.exceptions import InputError
 from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.media.item import Item
@@ -45,6 +43,7 @@ class HubModel(Encoder):
     frames : int, default=4
         How many frames of a video an image model averages. A video model takes its own number.
     precision : {"float32", "float16"}, default="float32"
+        "float16" is for a GPU. Without one, it is computed in float32.
     """
 
     name = "hf"
@@ -71,11 +70,13 @@ class HubModel(Encoder):
         prepared = processor(frames, input_data_format="channels_last", return_tensors="pt")
         pixels = np.asarray(next(iter(prepared.values())), dtype=np.float32)
         pixels = pixels.reshape((1, count, *pixels.shape[-3:])[clip_length is None :])
-        vectors = torch_network(folder, self.precision).run(pixels)
+        # A CPU is many times slower in half precision, and full precision differs only by rounding.
+        precision = self.precision if current_device.get() else "float32"
+        vectors = torch_network(folder, precision).run(pixels)
         return {"vector": unit_rows(unit_rows(vectors).mean(axis=0))}
 
-    def _identity(self, *, coding: bool) -> dict[str, Any]:
-        return super()._identity(coding=coding) | {"weights": self._digest}
+    def _identity(self, *, coding: bool) -> Identity:
+        return replace(super()._identity(coding=coding), weights=self._digest)
 
     @cached_property
     def _digest(self) -> str:
@@ -98,11 +99,9 @@ def model_folder(model: str) -> Path:
         with suppress(OSError, ValueError):
             folder = Path(snapshot_download(model, allow_patterns=_FILES, local_files_only=True))
         if not folder.is_absolute() or _lacking(folder):
-            try:
+            failure = f"hf:{model}: no such folder, and not to be had from the hub ({{}})"
+            with downloading(model, failure):
                 folder = Path(snapshot_download(model, allow_patterns=_FILES))
-            except Exception as error:  # which errors come through depends on its HTTP client
-                cause = f"no such folder, and not to be had from the hub ({first_line(error)})"
-                raise InputError(f"hf:{model}: {cause}") from error
     if pattern := _lacking(folder):
         hint = "; weights in other formats can run code" if "safetensors" in pattern else ""
         raise InputError(f"hf:{model}: an image or video model needs a file {pattern}{hint}")

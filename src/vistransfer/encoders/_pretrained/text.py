@@ -11,17 +11,20 @@ import numpy as np
 from vistransfer._parallel import track
 from vistransfer._typing import Array
 from vistransfer.encoders._cache import cached
-from vistransfer.encoders._pretrained.network import HubFile, Network
+from vistransfer.encoders._layout import TEXT_WIDTH
+from vistransfer.encoders._pretrained.hub import HubFile
+from vistransfer.encoders._pretrained.network import Network
 from vistransfer.encoders._pretrained.xclip import CHECKPOINT
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows
 
 TOKENIZER = HubFile(
     CHECKPOINT.repository,
+    CHECKPOINT.revision,
     "tokenizer.json",
     "a75dc79c6ec004a7e2d346c20e0af8d29aa2b251ea356964718aef8b8f052e80",
 )
-WIDTH = 512
+WIDTH = TEXT_WIDTH
 MAX_TOKENS = 77
 MAX_CHARACTERS = 1000
 

@@ -1,11 +1,14 @@
 """A transformers model on a device, as a function from batches of pixels to vectors."""
 
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from vistransfer._extras import import_extra
 from vistransfer._typing import Array
@@ -18,23 +21,28 @@ SAFELY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 _loading = threading.Lock()
 
 
-class TorchNetwork:
-    """`run` takes pixels of shape (n, 3, h, w), or (n, frames, 3, h, w) for a video model.
+class Tower(NamedTuple):
+    """How vectors are had from a model.
 
-    With `standardise`, a mean and a spread for each channel, it takes bytes, which are a quarter
-    as much to send to the device.
+    `loader` is the class of transformers that loads it. `forward` maps the model and a batch to
+    vectors; None is the model's own summary. With `standardise`, a mean and a spread for each
+    channel, pixels are bytes, which are a quarter as much to send to the device.
     """
 
-    def __init__(
-        self, folder: Path, precision: str, device: str, standardise: tuple[Any, Any] | None
-    ) -> None:
+    loader: str = "AutoModel"
+    forward: Callable[[Any, Any], Any] | None = None
+    standardise: tuple[Any, Any] | None = None
+
+
+class TorchNetwork:
+    """`run` takes pixels of shape (n, 3, h, w), or (n, frames, 3, h, w) for a video model."""
+
+    def __init__(self, folder: Path, precision: str, device: str, tower: Tower) -> None:
         torch = import_extra("torch", "this encoder")
-        self.folder, self.device, self.dtype = folder, device, getattr(torch, precision)
-        self.standardise = standardise and [
-            torch.tensor(values, device=device)[:, None, None] for values in standardise
-        ]
+        self.folder, self.device, self.tower = folder, device, tower
+        self.dtype = getattr(torch, precision)
         with loading(folder) as transformers:
-            model, report = transformers.AutoModel.from_pretrained(
+            model, report = getattr(transformers, tower.loader).from_pretrained(
                 folder, use_safetensors=True, dtype=self.dtype, output_loading_info=True, **SAFELY
             )
         # A missing weight is drawn at random, and would give other vectors in every run.
@@ -42,29 +50,47 @@ class TorchNetwork:
         self.has_pooler = not any("pooler" in name for name in missing)
         if needed := [name for name in missing if "pooler" not in name and "norm" not in name]:
             raise InputError(f"{folder}: its weights lack {needed[0]}")
-        self.model = model.to(device).eval()
+        with self._blaming_the_device():
+            self.model = model.to(device).eval()
         self.run = Batcher(self._vectors)
 
     def _vectors(self, pixels: Array) -> Array:
         import torch
 
-        model = self.model
-        with torch.inference_mode():
-            batch = torch.from_numpy(pixels).to(self.device)
-            if self.standardise:
-                batch = (batch - self.standardise[0]) / self.standardise[1]
-            tower = "get_video_features" if batch.ndim == 5 else "get_image_features"
-            try:
-                output = getattr(model, tower, model)(batch.to(self.dtype))
-            except torch.OutOfMemoryError as error:
-                raise MemoryError(f"on {self.device}; fewer --jobs make smaller batches") from error
-            except (RuntimeError, TypeError, ValueError) as error:
-                cause = f"it does not turn pixels alone into a vector ({first_line(error)})"
-                raise InputError(f"{self.folder}: {cause}") from error
-            vectors = self._pool(output).float()
-            if not vectors.isfinite().all():
-                raise InputError(f"{self.folder}: its output is not finite in {self.dtype}")
-            return vectors.cpu().numpy()
+        try:
+            with torch.inference_mode(), self._blaming_the_device():
+                batch = torch.from_numpy(pixels).to(self.device)
+                if self.tower.standardise:
+                    mean, spread = torch.tensor(self.tower.standardise, device=self.device)
+                    batch = (batch - mean[:, None, None]) / spread[:, None, None]
+                forward = self.tower.forward or self._summary
+                vectors = forward(self.model, batch.to(self.dtype)).float().cpu().numpy()
+        except InputError:
+            raise
+        except (RuntimeError, TypeError, ValueError) as error:
+            cause = f"it does not turn pixels alone into a vector ({first_line(error)})"
+            raise InputError(f"{self.folder}: {cause}") from error
+        if not np.isfinite(vectors).all():
+            raise InputError(f"{self.folder}: its output is not finite in {self.dtype}")
+        return vectors
+
+    @contextmanager
+    def _blaming_the_device(self) -> Iterator[None]:
+        import torch
+
+        try:
+            yield
+        except torch.OutOfMemoryError as error:
+            raise MemoryError(f"{self.device} has no room for the model and one clip") from error
+        except RuntimeError as error:
+            # PyTorch has no class for the faults of CUDA's libraries; its messages name them.
+            if re.search("CUDA|cuDNN|cuBLAS|NVML", str(error), re.IGNORECASE):
+                raise InputError(f"the GPU {self.device} failed ({first_line(error)})") from error
+            raise
+
+    def _summary(self, model: Any, batch: Any) -> Any:
+        tower = "get_video_features" if batch.ndim == 5 else "get_image_features"
+        return self._pool(getattr(model, tower, model)(batch))
 
     def _pool(self, output: Any) -> Any:
         """The model's own summary, or else its class token, or else the mean of its features."""
@@ -78,12 +104,10 @@ class TorchNetwork:
         return features
 
 
-def torch_network(
-    folder: Path, precision: str, standardise: tuple[Any, Any] | None = None
-) -> TorchNetwork:
+def torch_network(folder: Path, precision: str, tower: Tower | None = None) -> TorchNetwork:
     """The one copy in this process, on the current task's device."""
     with _loading:
-        return _loaded(folder, precision, current_device.get() or "cpu", standardise)
+        return _loaded(folder, precision, current_device.get() or "cpu", tower or Tower())
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 from vistransfer._typing import Array
 
 SIDE = 224
+QUALITIES = ("fast", "balanced", "best")
 # The mean and the spread of each colour's bytes, by which every network here standardises them.
 IMAGENET = (
     tuple(255 * mean for mean in (0.485, 0.456, 0.406)),

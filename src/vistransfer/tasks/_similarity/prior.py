@@ -4,13 +4,12 @@
 would take a large share of a whole ``compare``.
 """
 
-import json
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from vistransfer._storage import read_arrays
 from vistransfer._typing import Array
-from vistransfer.encoders.internal import fingerprint_in_words
+from vistransfer.encoders.internal import fingerprint_in_words, prior_names
 from vistransfer.exceptions import InputError
 from vistransfer.metric.internal import IndexedPairs
 from vistransfer.solvers.linalg import paired_dots, unit_rows
@@ -52,10 +51,4 @@ def pool_centre(mean: Array, pool: Array) -> Array:
 
 
 def prior_key(fingerprint: str | None) -> str | None:
-    """Precision, or the number of frames pooled, moves the vectors too little to need its own."""
-    try:
-        identity = json.loads(fingerprint or "")
-        parts = identity["name"], f"v{identity['version']}", identity["options"].get("quality")
-    except (KeyError, TypeError, ValueError):
-        return None
-    return "-".join(filter(None, parts))
+    return "+".join(map(str, prior_names(fingerprint)))
