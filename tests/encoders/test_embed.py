@@ -5,7 +5,7 @@ import pytest
 
 from vistransfer.encoders import embed, fit_vocabulary, get_encoder
 from vistransfer.encoders._classical.hog import Hog
-from vistransfer.encoders._combined import part_columns
+from vistransfer.encoders._layout import part_columns
 from vistransfer.encoders._registry import restore_encoder
 from vistransfer.exceptions import InputError, SkippedFileWarning
 

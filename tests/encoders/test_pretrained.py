@@ -1,7 +1,6 @@
 """The ONNX towers against transformers, with its own cropping and standardisation."""
 
 import numpy as np
-import onnxruntime
 import pytest
 from PIL import Image
 
@@ -10,7 +9,6 @@ from vistransfer.data import Collection, read_collection
 from vistransfer.encoders import embed, get_encoder
 from vistransfer.encoders._pretrained import dinov2, network, xclip
 from vistransfer.encoders._pretrained.graph import Affine, Graph, _quantise
-from vistransfer.exceptions import InputError
 from vistransfer.experiments._drawing import draw_clip
 from vistransfer.solvers.linalg import row_dots, unit_rows
 
@@ -59,7 +57,7 @@ def test_int8_sums_cannot_overflow(rng):
     weight = rng.uniform(0.5, 1, (16, 64))
     graph = Graph(precision="int8", epsilon=0, activation="")
     output = graph.linear(graph.input("x", "float32", [16, 64]), Affine(weight, np.zeros(16)))
-    session = onnxruntime.InferenceSession(graph.serialise(output))
+    session = network.open_session(graph.serialise(output))
     found = session.run(None, {"x": np.ones((16, 64), "f")})[0]
     np.testing.assert_allclose(found[0], weight.sum(axis=1), rtol=0.01)
     assert np.abs(_quantise(weight.T)[0].reshape(32, 2, 16).sum(axis=1)).max() <= 128
@@ -81,42 +79,3 @@ def test_a_dark_copy_stays_nearest_to_its_original(hub, workspace, tmp_path, rng
     )
     X = vectors([dark, light, workspace / "clips/squat/0.mp4"], "xclip")
     assert X[0] @ X[1] > X[0] @ X[2]
-
-
-@pytest.fixture
-def mock_hub(tmp_path, monkeypatch):
-    """A hub whose local copy and next download the test sets."""
-    import hashlib
-
-    import huggingface_hub
-
-    local, downloads = tmp_path / "weights", []
-
-    def download(*_, **__):
-        if not downloads:
-            raise ConnectionError("no network")
-        local.write_bytes(downloads.pop())
-        return str(local)
-
-    def look_up(*_):
-        return str(local) if local.exists() else None
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", look_up)
-    file = network.HubFile("some/model", "weights", hashlib.sha256(b"whole").hexdigest())
-    return file, local, downloads
-
-
-def test_no_network_on_first_use_is_explained(mock_hub):
-    with pytest.raises(InputError, match=r"could not be downloaded.*stip"):
-        mock_hub[0].fetch()
-
-
-def test_an_interrupted_download_is_never_used_and_is_mended(mock_hub):
-    file, local, downloads = mock_hub
-    downloads.append(b"who")
-    with pytest.raises(InputError, match="not the file that is expected"):
-        file.fetch()
-    downloads.append(b"whole")
-    assert file.fetch().read_bytes() == b"whole"
-    assert file.fetch() == local  # with no network

@@ -114,6 +114,54 @@ def test_calls_that_arrive_while_the_network_is_busy_share_a_batch():
         batcher(np.zeros((1, 1)))
 
 
+def test_a_batch_that_runs_out_of_memory_is_halved():
+    sizes, release = [], threading.Event()
+
+    def network(rows):
+        sizes.append(len(rows))
+        release.wait()
+        if len(rows) > 2:
+            raise MemoryError
+        return rows
+
+    batcher = Batcher(network)
+    with ThreadPoolExecutor(6) as pool:
+        results = [pool.submit(batcher, np.array([0]))]
+        wait_for(lambda: sizes)
+        results += [pool.submit(batcher, np.array([n])) for n in range(1, 6)]
+        wait_for(lambda: len(batcher._waiting) == 5)
+        release.set()
+    assert sizes == [1, 5, 2, 2, 1]
+    assert [result.result()[0] for result in results] == list(range(6))
+    with pytest.raises(MemoryError):
+        batcher(np.arange(3))
+
+
+@pytest.mark.parametrize(
+    ("error", "kind", "cause"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory"), MemoryError, "no room"),
+        (RuntimeError("CUDA error: an illegal memory access"), InputError, "the GPU .* failed"),
+        (RuntimeError("cuDNN error: CUDNN_STATUS_NOT_INITIALIZED"), InputError, "the GPU"),
+        (TypeError("input_ids is missing"), InputError, "pixels alone"),
+    ],
+)
+def test_a_fault_of_the_gpu_is_not_blamed_on_the_model(models, error, kind, cause):
+    def forward(*_):
+        raise error
+
+    tower = torch_network.Tower(forward=forward)
+    network = torch_network.TorchNetwork(models[0] / "vit", "float32", "cpu", tower)
+    with pytest.raises(kind, match=cause):
+        network.run(np.zeros((1, 3, 16, 16), np.float32))
+
+
+def test_without_a_gpu_half_precision_is_computed_in_full(models, footage):
+    name, clip = f"hf:{models[0] / 'vit'}", footage / "red/0.mp4"
+    half = embed(clip, get_encoder(name, precision="float16"))
+    np.testing.assert_array_equal(half.X, embed(clip, name).X)
+
+
 def half_and_full(name, source):
     """Vectors by the GPU's route, taken on the CPU, and by the usual one in full precision."""
     with ThreadPoolExecutor(3) as pool:
@@ -128,7 +176,17 @@ def test_half_precision_agrees(models, footage):
 
 
 @pytest.mark.parametrize("name", ["xclip", "dinov2"])
-def test_the_default_encoders_agree_in_half_precision(hub, workspace, name):
+def test_the_default_encoders_agree_in_half_precision(hub, workspace, name, monkeypatch):
+    def as_on_a_gpu(function):
+        """Summed in full precision and then rounded, which is also far sooner on a CPU."""
+        return lambda *given: function(
+            *(x.float() if torch.is_tensor(x) else x for x in given)
+        ).half()
+
+    for layer in ("linear", "conv2d"):
+        monkeypatch.setattr(
+            torch.nn.functional, layer, as_on_a_gpu(getattr(torch.nn.functional, layer))
+        )
     before = torch_network._loaded.cache_info().currsize
     half, full = half_and_full(name, workspace / "clips/wave/0.mp4")
     assert torch_network._loaded.cache_info().currsize == before + 1

@@ -135,7 +135,9 @@ class Encoder(ABC):
         for option in fields(self):
             value = getattr(self, option.name)
             is_option = option.name not in ("version", "vocabulary")
-            is_implied = released and option.name not in released.split() and value == option.default
+            is_implied = (
+                released and option.name not in released.split() and value == option.default
+            )
             if is_option and not is_implied and (coding or not option.metadata.get("coding")):
                 options[option.name] = value
         return Identity(self.name, self.version, options, self.weights)

@@ -4,6 +4,7 @@ Entries are written atomically, so processes may share the folder and be killed 
 """
 
 import hashlib
+import os
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -19,8 +20,7 @@ def cached(
     section: str, key: str, compute: Callable[[], Mapping[str, Array]]
 ) -> Mapping[str, Array]:
     """The arrays stored under `key`. A missing or damaged entry is computed and stored."""
-    name = hashlib.sha256(key.encode()).hexdigest()[:40]
-    path = cache_directory() / section / name[:2] / f"{name}.npz"
+    path = _entry(section, key)
     try:
         return read_arrays(path)
     except (InputError, OSError):
@@ -31,6 +31,16 @@ def cached(
         message = f"{cache_directory()}: the cache {error.strerror}; results are not being kept"
         warnings.warn(message, VistransferWarning, stacklevel=2)
     return arrays
+
+
+def is_cached(section: str, key: str) -> bool:
+    """Whether something is stored under `key`."""
+    return os.path.isfile(_entry(section, key))  # noqa: PTH113 - False if it cannot be reached
+
+
+def _entry(section: str, key: str) -> Path:
+    name = hashlib.sha256(key.encode()).hexdigest()[:40]
+    return cache_directory() / section / name[:2] / f"{name}.npz"
 
 
 def content_key(item: Item) -> str:

@@ -60,7 +60,9 @@ class DinoV2(Encoder):
         return Network(CHECKPOINT, "towers:dinov2", self.precision)
 
     def describe(self, clip: Clip) -> Description:
-        frames = clip.sample(even_positions(1 if clip.item.is_image else self.frames), Look(self.input_size))
+        frames = clip.sample(
+            even_positions(1 if clip.item.is_image else self.frames), Look(self.input_size)
+        )
         crops = centre_crops(even_exposure(frames))
         tokens = np.vstack([self._network.run(pixels=crop[None]) for crop in crops])
         return {"vector": unit_rows(unit_rows(tokens).mean(axis=0))}

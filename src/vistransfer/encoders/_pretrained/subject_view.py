@@ -32,7 +32,9 @@ def subject_view(frames: Array, later: Array, side: int) -> tuple[Array, Array]:
 
     def crop(frame: Array, shift: float) -> Array:
         x = int(np.clip((left + right - wide) / 2 + shift, 0, width - wide))
-        return cv2.resize(frame[y : y + tall, x : x + wide], (side, side), None, 0, 0, cv2.INTER_AREA)
+        return cv2.resize(
+            frame[y : y + tall, x : x + wide], (side, side), None, 0, 0, cv2.INTER_AREA
+        )
 
     half_step = (pan[1] - pan[0]) / 2
     return np.array([*map(crop, frames, pan)]), np.array([*map(crop, later, pan + half_step)])

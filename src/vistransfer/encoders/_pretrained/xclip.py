@@ -9,7 +9,13 @@ from vistransfer._validation import check_choice
 from vistransfer.encoders._base import Description, Encoder
 from vistransfer.encoders._pretrained.hub import HubFile
 from vistransfer.encoders._pretrained.network import PRECISIONS, Network
-from vistransfer.encoders._pretrained.views import QUALITIES, SIDE, centre_crops, even_exposure, stacked
+from vistransfer.encoders._pretrained.views import (
+    QUALITIES,
+    SIDE,
+    centre_crops,
+    even_exposure,
+    stacked,
+)
 from vistransfer.media.clip import Clip, Look, even_positions
 from vistransfer.solvers.linalg import unit_rows
 
