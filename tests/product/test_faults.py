@@ -81,7 +81,9 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_file(workspace, empty_cache
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 
-    process = start(workspace / "clips/wave", out, preexec_fn=no_room)
+    # Python would leave its compiled modules cut short, and fail to import them afterwards.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    process = start(workspace / "clips/wave", out, preexec_fn=no_room, env=environment)
     errors = process.communicate()[1]
     assert process.returncode == 2
     assert errors.splitlines()[-1].startswith(f"error: {out}: cannot be written")
