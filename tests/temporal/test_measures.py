@@ -1,0 +1,103 @@
+"""The measures, against sampled labels and plain loops."""
+
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score, confusion_matrix, f1_score
+
+from vistransfer.temporal._measures import (
+    Lane,
+    align,
+    bout_scores,
+    class_scores,
+    confusion_seconds,
+    edit_distance,
+    kappa,
+)
+from vistransfer.temporal._statistics import bout_totals, transition_counts
+
+BACKGROUND = 3
+
+
+def runs(samples):
+    """(class, start, end) for each run of one class, at a sample a second."""
+    found, start = [], 0
+    for code, run in groupby(samples):
+        found.append((code, start, start := start + len(list(run))))
+    return found
+
+
+def lane_of(samples, leaving_out):
+    codes, starts, ends = np.transpose([run for run in runs(samples) if run[0] != leaving_out])
+    return Lane(starts.astype(float), ends.astype(float), codes)
+
+
+def random_samples(rng):
+    return np.repeat(rng.integers(0, 4, 40), rng.integers(1, 9, 40))[:100]
+
+
+def levenshtein(first, second):
+    @cache
+    def distance(i, j):
+        if not i or not j:
+            return i + j
+        replaced = distance(i - 1, j - 1) + (first[i - 1] != second[j - 1])
+        return min(replaced, distance(i - 1, j) + 1, distance(i, j - 1) + 1)
+
+    return distance(len(first), len(second))
+
+
+def f1_of_bouts(true, found):
+    """Each found bout takes the true one that it overlaps most, if that is still free."""
+    taken = set()
+    for code, start, end in found:
+        overlaps = [
+            (min(end, e) - max(start, s)) / (max(end, e) - min(start, s)) * (c == code)
+            for c, s, e in true
+        ]
+        if max(overlaps) >= 0.5:
+            taken.add(np.argmax(overlaps))
+    return 2 * len(taken) / (len(true) + len(found))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_measures_equal_those_of_sampled_labels(seed):
+    rng = np.random.default_rng(seed)
+    true = random_samples(rng)
+    found = np.where(random_samples(rng) == 0, random_samples(rng), np.roll(true, 1))
+    pieces = align(lane_of(true, BACKGROUND), lane_of(found, BACKGROUND), BACKGROUND, until=100)
+    seconds = confusion_seconds(pieces, 4)
+    assert np.array_equal(seconds, confusion_matrix(true, found))
+    assert kappa(seconds) == pytest.approx(cohen_kappa_score(true, found))
+    assert class_scores(seconds)[2] == pytest.approx(f1_score(true, found, average=None))
+
+    bouts = [[run for run in runs(side) if run[0] != BACKGROUND] for side in (true, found)]
+    orders = [[code for code, _, _ in side] for side in bouts]
+    edit = 1 - levenshtein(*orders) / max(map(len, orders))
+    assert bout_scores(pieces, BACKGROUND) == pytest.approx((f1_of_bouts(*bouts), edit))
+
+
+def test_unknown_time_is_left_out(rng):
+    true, found = random_samples(rng), random_samples(rng)
+    pieces = align(lane_of(true, 0), lane_of(found, BACKGROUND), BACKGROUND)
+    marked = true != 0
+    expected = confusion_matrix(true[marked], found[marked], labels=range(4))
+    assert np.array_equal(confusion_seconds(pieces, 4), expected)
+
+
+def test_edit_distance_with_an_empty_side():
+    assert edit_distance(np.arange(3), np.arange(0)) == edit_distance([], np.arange(3)) == 3
+
+
+def test_a_bout_is_counted_where_it_starts_and_timed_where_it_passes():
+    totals = bout_totals(np.array([2.0, 8, 34]), np.array([4.0, 23, 35]), np.arange(0.0, 41, 10))
+    assert totals.counts.tolist() == [2, 0, 0, 1]
+    assert totals.seconds.tolist() == [4, 10, 3, 1]
+    np.testing.assert_array_equal(totals.mean_lengths, [8.5, np.nan, np.nan, 1])
+    np.testing.assert_array_equal(totals.latencies, [2, np.nan, np.nan, 4])
+
+
+def test_transitions_are_counted_from_rows_to_columns():
+    assert transition_counts(np.array([0, 1, 0, 1, 1]), 2).tolist() == [[0, 2], [1, 1]]
