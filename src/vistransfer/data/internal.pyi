@@ -19,7 +19,7 @@ from ._marks.files import BOUT_FORMATS as BOUT_FORMATS
 from ._marks.files import Marks as Marks
 from ._marks.files import bout_files as bout_files
 from ._marks.files import holds_marks as holds_marks
-from ._marks.subtitles import subtitles as subtitles
+from ._marks.paths import length_and_rate as length_and_rate
 from ._names import class_key as class_key
 from ._names import unify_spellings as unify_spellings
 from ._pairs import is_pair_table as is_pair_table

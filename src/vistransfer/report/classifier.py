@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from vistransfer._typing import Array
 from vistransfer.report.page import Page
 from vistransfer.report.style import GREY, new_plot
+from vistransfer.report.wording import percent
 from vistransfer.selection import Gain
 from vistransfer.tasks import ClassifierEvaluation
 
@@ -24,8 +25,8 @@ def classifier_page(found: ClassifierEvaluation, title: str) -> Page:
     """Headline figures, the gain over each baseline, the confusion matrix and each class."""
     page, count = Page(title), found.confusion.sum()
     figures = {
-        f"accuracy on {count} rows": _percent(found.scores["accuracy"]),
-        "mean average precision": _percent(found.scores["mean_average_precision"]),
+        f"accuracy on {count} rows": percent(found.scores["accuracy"]),
+        "mean average precision": percent(found.scores["mean_average_precision"]),
     }
     if found.gain:
         figures[f"points over {found.baseline}"] = f"{100 * found.gain.mean:+.1f}"
@@ -38,14 +39,14 @@ def classifier_page(found: ClassifierEvaluation, title: str) -> Page:
         page.paragraph("The figures are transductive: the model has seen such rows, unlabelled.")
 
     page.heading("Beside the baselines")
-    rows = [[found.method, *(_percent(found.scores[key]) for key in _TITLES), ""]]
+    rows = [[found.method, *(percent(found.scores[key]) for key in _TITLES), ""]]
     rows += [
-        [name, *(_percent(scores[key]) for key in _TITLES), str(found.gains[name])]
+        [name, *(percent(scores[key]) for key in _TITLES), str(found.gains[name])]
         for name, scores in found.baselines.items()
     ]
     page.table(["method", *_TITLES.values(), "the model's gain"], rows, highlight=0)
     plots = {
-        "Each row is a true class, shaded by share.": _confusion(found.confusion, found.classes)
+        "Each row is a true class, shaded by share.": confusion_plot(found.confusion, found.classes)
     }
     if found.gains:
         plots["The gain in accuracy over each baseline, with its 95% interval."] = _gains(
@@ -66,17 +67,18 @@ def _class_row(found: ClassifierEvaluation, name: str) -> list[object]:
     return [
         name,
         given.sum(),
-        _percent(given[own] / given.sum()),
-        _percent(given[own] / n_predicted if n_predicted else np.nan),
-        _percent(found.average_precision[name]),
+        percent(given[own] / given.sum()),
+        percent(given[own] / n_predicted if n_predicted else np.nan),
+        percent(found.average_precision[name]),
         f"{found.classes[wrong.argmax()]} ({wrong.max()})" if wrong.any() else "",
     ]
 
 
-def _confusion(counts: Array, classes: Sequence[str]) -> Figure:
+def confusion_plot(counts: Array, classes: Sequence[str], truth: str = "true") -> Figure:
+    """A confusion matrix of rows or of seconds, whose own rows are headed `truth`."""
     side = float(np.clip(2.5 + 0.25 * len(classes), 4, 10))
-    figure, axes = new_plot("predicted", "true", size=(side, side))
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    figure, axes = new_plot("predicted", truth, size=(side, side))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.grid(False)
     if len(classes) <= _MOST_NAMED:
@@ -86,9 +88,10 @@ def _confusion(counts: Array, classes: Sequence[str]) -> Figure:
         axes.set_xticks(range(len(names)), names, rotation=90, fontsize="small")
         axes.set_yticks(range(len(names)), names, fontsize="small")
     if len(classes) <= _MOST_COUNTED:
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts >= 0.5):
             colour = "white" if shares[row, column] > 0.5 else "black"
-            axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=8)
+            count = f"{counts[row, column]:.0f}"
+            axes.text(column, row, count, ha="center", va="center", c=colour, size=8)
     return figure
 
 
@@ -99,7 +102,3 @@ def _gains(gains: Mapping[str, Gain]) -> Figure:
     axes.errorbar(mean, list(gains), xerr=[mean - low, high - mean], fmt="o", capsize=4)
     axes.set_ylim(len(gains) - 0.5, -0.5)
     return figure
-
-
-def _percent(rate: float) -> str:
-    return "\N{EN DASH}" if np.isnan(rate) else f"{rate:.1%}"

@@ -11,6 +11,10 @@ from ._moved import Library as Library
 from ._similarity.evaluation import SimilarityEvaluation as SimilarityEvaluation
 from ._similarity.evaluation import evaluate_similarity as evaluate_similarity
 from ._similarity.model import SimilarityModel as SimilarityModel
+from ._timeline.evaluation import TimelineEvaluation as TimelineEvaluation
+from ._timeline.evaluation import evaluate_timeline as evaluate_timeline
+from ._timeline.statistics import bout_statistics as bout_statistics
+from ._timeline.statistics import bout_transitions as bout_transitions
 from ._timeline.windows import Timeline as Timeline
 from ._timeline.windows import label_over_time as label_over_time
 from ._words.explanation import Explanation as Explanation
