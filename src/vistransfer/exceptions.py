@@ -1,6 +1,12 @@
 """The errors and warnings that vistransfer raises."""
 
-__all__ = ["InputError", "SkippedFileWarning", "UnreadableMediaError", "VistransferWarning"]
+__all__ = [
+    "InputError",
+    "PartlyReadWarning",
+    "SkippedFileWarning",
+    "UnreadableMediaError",
+    "VistransferWarning",
+]
 
 
 class InputError(ValueError):
@@ -25,3 +31,15 @@ class SkippedFileWarning(VistransferWarning):
 
     def __str__(self) -> str:
         return f"skipped {self.cause}"
+
+
+class PartlyReadWarning(VistransferWarning):
+    """A file was used without a part of it, such as a damaged frame or an end that is missing."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = path
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from tests.media.test_norpix import sequence
-from vistransfer.media import video
 from vistransfer.media.clip import Look, even_positions
+from vistransfer.media.decoding import Decoder
 from vistransfer.media.item import Item
 from vistransfer.media.opening import open_clip
 from vistransfer.media.preview import preview, thumbnail
@@ -55,14 +55,14 @@ def test_a_window_shows_what_its_span_shows(noise, part):
 
 
 def test_overlap_does_not_multiply_the_decoding(noise, monkeypatch):
-    decoded, decode = [], video._Decoder.decode
+    decoded, decode = [], Decoder.frames
 
-    def counting(decoder):
-        for time, frame in decode(decoder):
+    def counting(decoder, start=0):
+        for time, frame in decode(decoder, start):
             decoded.append(time)
             yield time, frame
 
-    monkeypatch.setattr(video._Decoder, "decode", counting)
+    monkeypatch.setattr(Decoder, "frames", counting)
     for clip in window_clips(noise, window_times(0, 20, 2, 0.25)):
         clip.sample(even_positions(8), Look(8))
     assert 500 <= len(decoded) <= 500 + 50

@@ -36,8 +36,8 @@ def test_frames_and_spans(tmp_path, padding):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "not a Norpix"), (sequence([0], codec=100), "JPEG"), (sequence([0, 9])[:-30], "trunc")],
-    ids=["empty", "raw", "cut"],
+    [(b"", "not a Norpix"), (sequence([0], codec=700), "JPEG"), (sequence([0])[:-30], "trunc")],
+    ids=["empty", "another codec", "cut"],
 )
 def test_unreadable_sequences(tmp_path, content, cause):
     (tmp_path / "a.seq").write_bytes(content)

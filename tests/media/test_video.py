@@ -138,14 +138,10 @@ def test_a_malformed_span_is_refused(span):
         Item.parse(f"a.mp4#{span}")
 
 
-@pytest.mark.parametrize(
-    ("name", "container"),
-    [("a.mp4", {}), ("b.mp4", {"movflags": "faststart"}), ("a.avi", {}), ("a.mkv", {})],
-)
-def test_a_truncated_file_is_named(tmp_path, name, container):
-    path = save(tmp_path / name, scene(96), "mpeg4", container=container)
+def test_an_mp4_file_that_lost_its_index_is_named(tmp_path):
+    path = save(tmp_path / "a.mp4", FRAMES, "mpeg4")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(UnreadableMediaError, match=f"{name}.*truncated"):
+    with pytest.raises(UnreadableMediaError, match=r"a\.mp4.*truncated before its index"):
         sample(path)
 
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 import typer
 
 from vistransfer.cli.flags import with_flags
-from vistransfer.exceptions import InputError, SkippedFileWarning
+from vistransfer.exceptions import InputError, PartlyReadWarning, SkippedFileWarning
 
 if TYPE_CHECKING:
     from vistransfer.cli.destinations import Destinations
@@ -67,11 +67,13 @@ def running(as_json: bool) -> Iterator[Output]:
     from vistransfer._parallel import progress_display
     from vistransfer.cli.destinations import destinations_for
 
-    skipped, said = {}, set()
+    skipped, partly_read, said = {}, set(), set()
 
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         if isinstance(message, SkippedFileWarning):
             skipped[message.item] = message.cause
+        if isinstance(message, PartlyReadWarning):
+            partly_read.add((message.path, message.cause))
         if str(message) not in said:
             said.add(str(message))
             print(f"warning: {with_flags(str(message))}", file=sys.stderr)
@@ -80,6 +82,7 @@ def running(as_json: bool) -> Iterator[Output]:
     try:
         with warnings.catch_warnings(), destinations_for(_given_paths.get()) as destinations:
             warnings.simplefilter("always", SkippedFileWarning)
+            warnings.simplefilter("always", PartlyReadWarning)
             warnings.showwarning = show_warning
             yield (output := Output(destinations))
     except InputError as error:
@@ -94,6 +97,8 @@ def running(as_json: bool) -> Iterator[Output]:
     finally:
         progress_display.reset(display)
 
+    if partly_read:
+        output.data["partly_read"] = [{"path": p, "cause": c} for p, c in sorted(partly_read)]
     if skipped:
         output.data["skipped"] = [{"id": item, "cause": cause} for item, cause in skipped.items()]
         output.lines.append(f"Skipped {len(skipped)} unreadable: {', '.join(skipped)}")

@@ -10,10 +10,16 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from vistransfer._storage import cache_directory, read_arrays, write_arrays
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError, UnreadableMediaError, VistransferWarning
+from vistransfer.media.damage import collecting_damage, report_damage
 from vistransfer.media.item import Item
+from vistransfer.media.opening import LATEST_REVISION, pixel_revision
+
+_DAMAGE = "what could not be read"
 
 
 def cached(
@@ -31,6 +37,45 @@ def cached(
         message = f"{cache_directory()}: the cache {error.strerror}; results are not being kept"
         warnings.warn(message, VistransferWarning, stacklevel=2)
     return arrays
+
+
+def cached_for(
+    item: Item, section: str, key: str, compute: Callable[[], Mapping[str, Array]]
+) -> Mapping[str, Array]:
+    """As `cached`, for what is computed from an item's frames. `key` includes its content key.
+
+    An entry made from frames that have since been mended is not used. A part of the file that
+    could not be read is reported each time, and not only by the run that decoded it.
+    """
+
+    def noting_damage() -> Mapping[str, Array]:
+        with collecting_damage() as causes:
+            arrays = compute()
+        reported.extend(causes)
+        return {**arrays, _DAMAGE: np.array(causes)} if causes else arrays
+
+    reported: list[str] = []
+    arrays = dict(cached(section, key + frames_revision(item), noting_damage))
+    for cause in map(str, arrays.pop(_DAMAGE, ())):
+        if cause not in reported:
+            report_damage(item.path, cause)
+    return arrays
+
+
+def is_cached_for(item: Item, section: str, key: str) -> bool:
+    """Whether `cached_for` has something stored."""
+    return is_cached(section, key + frames_revision(item))
+
+
+def frames_revision(item: Item) -> str:
+    """`pixel_revision`, remembered by content so that a cached run decodes nothing.
+
+    A vector is stale if this differs from what it was when the vector was made. It is empty for
+    all that the first release made.
+    """
+    whole = Item(item.path, track=item.track)
+    key = f"{LATEST_REVISION} {content_key(whole)}"
+    return str(cached("revisions", key, lambda: {"is": np.array(pixel_revision(whole))})["is"])
 
 
 def is_cached(section: str, key: str) -> bool:

@@ -15,7 +15,7 @@ from vistransfer._typing import Array
 from vistransfer.data import Collection, read_collection
 from vistransfer.data.internal import Input
 from vistransfer.encoders._base import Description, Encoder
-from vistransfer.encoders._cache import cached, content_key
+from vistransfer.encoders._cache import cached, cached_for, content_key, frames_revision
 from vistransfer.encoders._combined import CombinedEncoder, join, parts_of
 from vistransfer.encoders._fingerprint import fingerprint_in_words
 from vistransfer.encoders._registry import default_encoder_name, get_encoder
@@ -151,7 +151,7 @@ def check_fingerprint(collection: Collection, fingerprint: str | None) -> None:
 def description_of(encoder: Encoder, item: Item) -> Description:
     """`encoder.describe`, through the cache."""
     key = f"{encoder._description_key} {content_key(item)}"
-    return cached("descriptions", key, lambda: encoder.describe(open_clip(item)))
+    return cached_for(item, "descriptions", key, lambda: encoder.describe(open_clip(item)))
 
 
 class _Descriptions(Sequence[Description]):
@@ -167,7 +167,7 @@ class _Descriptions(Sequence[Description]):
 
 def _describe(encoder: Encoder, item: Item) -> str:
     description_of(encoder, item)
-    return content_key(item)
+    return content_key(item) + frames_revision(item)
 
 
 def _vector(parts: list[tuple[Encoder, str]], item: Item) -> Array:
@@ -184,7 +184,7 @@ def _part_vector(encoder: Encoder, fingerprint: str, item: Item) -> Array:
 
     if not encoder.uses_vocabulary:
         return compute()["vector"]
-    return cached("vectors", f"{fingerprint} {content_key(item)}", compute)["vector"]
+    return cached_for(item, "vectors", f"{fingerprint} {content_key(item)}", compute)["vector"]
 
 
 def _attempt(function: Callable[[Item], Any], item: Item) -> Any:

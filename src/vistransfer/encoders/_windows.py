@@ -15,7 +15,7 @@ from vistransfer._parallel import run_tasks, track
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.encoders._base import Encoder
-from vistransfer.encoders._cache import cached, content_key
+from vistransfer.encoders._cache import cached_for, content_key
 from vistransfer.encoders._combined import parts_of
 from vistransfer.encoders._embed import _attempt, _vector, download_first
 from vistransfer.exceptions import UnreadableMediaError
@@ -139,4 +139,5 @@ def _window_vectors(encoder: Encoder, part: Cut) -> Array:
         return {"vectors": np.array(vectors, dtype=np.float32)}
 
     times = hashlib.sha256(part.times.tobytes()).hexdigest()
-    return cached("windows", f"{encoder.fingerprint} {part.content} {times}", compute)["vectors"]
+    key = f"{encoder.fingerprint} {part.content} {times}"
+    return cached_for(part.item, "windows", key, compute)["vectors"]

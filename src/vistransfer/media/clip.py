@@ -4,11 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.exceptions import UnreadableMediaError
+from vistransfer.media.damage import Undecodable, report_damage
 from vistransfer.media.item import Item, PercentRegion
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 MAX_PIXELS = 150_000_000
 MAX_ASPECT_RATIO = 100
@@ -56,6 +62,21 @@ class Clip(ABC):
     def __init__(self, item: Item) -> None:
         self.item = item
 
+    @property
+    @abstractmethod
+    def span(self) -> tuple[float, float]:
+        """Where the clip starts and ends in its file, in seconds. A still image lasts no time."""
+
+    @property
+    @abstractmethod
+    def rate(self) -> float:
+        """The usual number of frames a second."""
+
+    @property
+    def is_revised(self) -> bool:
+        """Whether the first release read other frames from this file, which were wrong."""
+        return False
+
     @abstractmethod
     def frames(self, look: Look) -> Iterator[Frame]:
         """Every frame in order, with its time in seconds from the start of the file."""
@@ -67,11 +88,9 @@ class Clip(ABC):
     def unreadable(self, cause: str) -> UnreadableMediaError:
         return UnreadableMediaError(f"{self.item}: {cause}")
 
-    def check_size(self, width: float, height: float) -> None:
-        if width * height > MAX_PIXELS:
-            raise self.unreadable(f"{width:.0f}x{height:.0f} is over {MAX_PIXELS:,} pixels")
-        if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
-            raise self.unreadable(f"{width:.0f}x{height:.0f} is too narrow to be a picture")
+    def report(self, damage: str) -> None:
+        """Warn of a part of the file that is not used."""
+        report_damage(self.item.path, damage)
 
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
         """The item's region in a picture of this size, as (left, top, right, bottom)."""
@@ -83,8 +102,28 @@ class Clip(ABC):
             w, h = right - x, bottom - y
         if x + w > width or y + h > height:
             raise self.unreadable(f"the region lies outside the {width}x{height} picture")
-        self.check_size(w, h)
+        try:
+            check_size(w, h)
+        except Undecodable as error:
+            raise self.unreadable(str(error)) from error
         return x, y, x + w, y + h
+
+
+def check_size(width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise Undecodable(f"{width:.0f}x{height:.0f} is over {MAX_PIXELS:,} pixels")
+    if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
+        raise Undecodable(f"{width:.0f}x{height:.0f} is too narrow to be a picture")
+
+
+def resize(image: "Image.Image", look: Look, size: tuple[int, int] | None = None) -> Array:
+    """An image's pixels in the wanted form, or in that form at another `size`."""
+    from PIL import Image
+
+    scale = look.scale(*image.size)
+    size = size or (round(image.width * scale), round(image.height * scale))
+    method = Image.Resampling.BILINEAR if look.bilinear else Image.Resampling.BICUBIC
+    return np.asarray(image.resize(size, method).convert("L" if look.grey else "RGB"))
 
 
 def even_positions(count: int) -> list[float]:

@@ -1,20 +1,19 @@
-"""Still images, and folders of numbered frames, through Pillow."""
+"""Still images, images with several frames, and folders of numbered frames."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 
 from vistransfer._typing import Array
-from vistransfer.media.clip import Clip, Frame, Look
+from vistransfer.media.clip import check_size
+from vistransfer.media.damage import Undecodable
 from vistransfer.media.item import IMAGE_SUFFIXES, is_hidden, natural_key
-
-FOLDER_FRAME_RATE = 25.0
-
-# Pillow picks a reader by content, and some of its readers start other programs.
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF")
+from vistransfer.media.pages import DEFAULT_FRAME_RATE, naming_damage, open_image, page_lengths
+from vistransfer.media.pictures import Picture, PictureClip, Reader
+from vistransfer.media.tones import SIXTEEN_BITS, Levels
 
 
 def frame_files(folder: Path) -> list[Path]:
@@ -23,55 +22,94 @@ def frame_files(folder: Path) -> list[Path]:
     return sorted((path for path in images if not is_hidden(path)), key=natural_key)
 
 
-class ImageClip(Clip):
-    """One image as a clip of one frame, or a folder of them at 25 frames a second."""
+class ImageClip(PictureClip):
+    """An image file's frames, or a folder of images at 25 frames a second."""
 
-    def frames(self, look: Look) -> Iterator[Frame]:
-        for time, path in self._timed_files():
-            yield Frame(time, self._read(path, look))
+    _pages: list[tuple[Path, int]]
 
-    def sample(self, positions: Sequence[float], look: Look) -> list[Array]:
-        files = [path for _, path in self._timed_files()]
-        chosen = [files[min(int(p * len(files) + 1e-6), len(files) - 1)] for p in positions]
-        pictures = {path: self._read(path, look) for path in set(chosen)}
-        return [pictures[path] for path in chosen]
+    @property
+    def is_revised(self) -> bool:
+        self._numbers()
+        path, _ = self._pages[0]
+        if path == self.item.path and len(self._pages) > 1:
+            return True
+        with suppress(Undecodable), self._reading() as read:
+            with open_image(path) as image:
+                if not _is_deep(image):
+                    return False
+                released = Levels(0, 256) if image.mode == "F" else SIXTEEN_BITS
+            return self._levels(read) != released
+        return False
 
-    def _timed_files(self) -> list[tuple[float, Path]]:
-        item = self.item
-        if not item.path.is_dir():
-            return [(0.0, item.path)]
-        timed = [(i / FOLDER_FRAME_RATE, path) for i, path in enumerate(frame_files(item.path))]
-        timed = [entry for entry in timed if item.start <= entry[0] < (item.end or math.inf)]
-        if not timed:
+    def _find_edges(self) -> Array:
+        path = self.item.path
+        if not path.is_dir():
+            lengths = page_lengths(path) or {0: 0.0}
+            self._pages = [(path, page) for page in lengths]
+            return np.cumsum([0.0, *lengths.values()]).round(6)
+        self._pages = [(file, 0) for file in frame_files(path)]
+        if not self._pages:
             raise self.unreadable("no frames here; a folder as a clip must hold numbered images")
-        return timed
+        return np.arange(len(self._pages) + 1) / DEFAULT_FRAME_RATE
 
-    def _read(self, path: Path, look: Look) -> Array:
-        which = "" if path == self.item.path else f"{path.name}: "
-        try:
-            if not path.stat().st_size:
-                raise self.unreadable(f"{which}the file is empty")
-            with Image.open(path, formats=_FORMATS) as stored:
-                self.check_size(*stored.size)
-                image = _to_rgb(ImageOps.exif_transpose(stored))
-        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise self.unreadable(f"{which}not a readable image ({error})") from error
-        return resize(image.crop(self.box(*image.size)), look)
+    @contextmanager
+    def _reading(self) -> Iterator[Reader]:
+        opened: dict[Path, Image.Image] = {}  # one file stays open from page to page
+
+        def read(number: int) -> Picture:
+            path, page = self._pages[number]
+            try:
+                if path not in opened:
+                    opened.clear()
+                    stack.close()
+                    opened[path] = stack.enter_context(open_image(path))
+                return _read_page(path, opened[path], page)
+            except Undecodable as error:
+                if not opened and (values := _deep_colours(path, page)) is not None:
+                    return values
+                opened.clear()
+                which = "" if path == self.item.path else f"{path.name}: "
+                raise Undecodable(f"{which}{error}") from error
+
+        with ExitStack() as stack:
+            yield read
 
 
-def resize(image: Image.Image, look: Look) -> Array:
-    """An RGB image's pixels in the wanted form."""
-    scale = look.scale(*image.size)
-    size = (round(image.width * scale), round(image.height * scale))
-    image = image.resize(
-        size, Image.Resampling.BILINEAR if look.bilinear else Image.Resampling.BICUBIC
-    )
-    return np.asarray(image.convert("L") if look.grey else image)
+def _read_page(path: Path, image: Image.Image, page: int) -> Picture:
+    with naming_damage():
+        if page != image.tell() and image.format in ("AVIF", "PNG", "TIFF", "WEBP"):
+            image.seek(page)
+        check_size(*image.size)
+        is_deep = _is_deep(image)
+        upright = ImageOps.exif_transpose(image)
+        if is_deep and len(image.getbands()) == 1:
+            return np.asarray(upright)
+        # Pillow keeps the top 8 bits of colour, which is right if the values fill all 16.
+        if is_deep and (values := _deep_colours(path, page)) is not None:
+            is_full = Levels.used_by([values]) == SIXTEEN_BITS
+            if not is_full or (image.mode == "RGB" and np.array_equal(values >> 8, upright)):
+                return values
+        if upright.has_transparency_data:
+            white = Image.new("RGBA", upright.size, "white")
+            upright = Image.alpha_composite(white, upright.convert("RGBA"))
+        return upright.convert("RGB")
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # convert() would clip 16 bits at 255 rather than scale them
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+def _is_deep(image: Image.Image) -> bool:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return max(image.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, [8])) > 8
+    layout = getattr(getattr(image, "png", None), "im_rawmode", "")
+    return image.mode.startswith(("I", "F")) or ";16" in layout
+
+
+def _deep_colours(path: Path, page: int) -> Array | None:
+    """16-bit and float RGB, which Pillow cannot hold."""
+    if path.suffix.lower() not in (".png", ".tif", ".tiff") or not path.is_file():
+        return None
+    import cv2
+
+    with suppress(cv2.error):
+        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        if pages := cv2.imreadmulti(str(path), page, 1, flags=flags)[1]:
+            return pages[0][..., 2::-1] if pages[0].ndim == 3 else pages[0]
+    return None

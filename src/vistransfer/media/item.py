@@ -7,18 +7,26 @@ from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from vistransfer.exceptions import InputError
+from vistransfer.media.damage import Undecodable
 from vistransfer.media.times import TIMECODE_RATES, parse_time, parse_timecode
 
 VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .seq .ts "
-    ".webm .wmv .y4m".split()
+    ".264 .265 .3g2 .3gp .asf .avi .cine .dav .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf .m2t "
+    ".m2ts .m2v .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .seq .ser .tod .ts "
+    ".vob .webm .wmv .y4m".split()
 )
-IMAGE_SUFFIXES = frozenset(".avif .bmp .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
+IMAGE_SUFFIXES = frozenset(
+    ".apng .avif .avifs .bmp .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff "
+    ".webp".split()
+)
+# A file with any other suffix, or with none, is tried.
 NOT_MEDIA_SUFFIXES = frozenset(
-    ".csv .eaf .html .json .mat .md .npy .npz .pdf .srt .tsv .txt .vtt .xlsx .xml .zip".split()
+    ".aae .bdm .boris .cfg .cpi .csv .db .doc .docx .eaf .htm .html .ini .ipynb .json .log .m .mat "
+    ".md .moi .mpl .npy .npz .py .r .srt .toml .tsv .txt .vt .vtt .xls .xlsx .xml .xmp .yaml "
+    ".yml".split()
 )
 
-_FRAGMENT = re.compile(r"(?P<path>.+)#(?P<fragment>(?:t|xywh)=[^#/\\]*)", re.DOTALL)
+_FRAGMENT = re.compile(r"(?P<path>.+)#(?P<fragment>(?:t|xywh|track|id)=[^#/\\]*)", re.DOTALL)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 Region = tuple[int, int, int, int]
@@ -45,12 +53,15 @@ class Item:
         The span in seconds. `end` is None for the rest of the file.
     region : (x, y, width, height) or None
         The part of the upright picture to use, in pixels unless it was written with ``percent:``.
+    track : int or None
+        Which video track of the file, counted from 1. None is the first.
     """
 
     path: Path
     start: float = 0.0
     end: float | None = None
     region: Region | PercentRegion | None = None
+    track: int | None = None
 
     @classmethod
     def parse(cls, text: str, base: Path | None = None) -> Self:
@@ -70,18 +81,29 @@ class Item:
         try:
             parts = (part.partition("=") for part in match["fragment"].split("&") if part)
             fields = {name: unquote(value) for name, _, value in parts}
-            start, end = _parse_span(fields.pop("t", "0"))
+            start, end = _parse_span(fields.pop("t", "0"), path)
+            if "id" in fields:
+                from vistransfer.media.container import chapter_span
+
+                start, end = chapter_span(path, fields.pop("id"))
+            track = _parse_track(fields.pop("track")) if "track" in fields else None
             region = _parse_xywh(fields.pop("xywh")) if "xywh" in fields else None
             if fields:
                 raise ValueError(f"unknown part {next(iter(fields))!r}")
+        except Undecodable as error:
+            raise InputError(f"{text}: {error}") from error
         except ValueError as error:
             raise InputError(f"{text}: {error}; a span is written file.mp4#t=12,16") from error
-        return cls(path, start, end, region)
+        return cls(path, start, end, region, track)
 
     @property
     def is_image(self) -> bool:
-        """Whether this is one still picture."""
-        return self.path.suffix.lower() in IMAGE_SUFFIXES
+        """Whether this is one still picture. An image with several frames is a clip."""
+        if self.path.suffix.lower() not in IMAGE_SUFFIXES:
+            return False
+        from vistransfer.media.pages import page_lengths
+
+        return not page_lengths(self.path)
 
     @property
     def exists(self) -> bool:
@@ -98,6 +120,8 @@ class Item:
         if self.region:
             unit = "percent:" if isinstance(self.region, PercentRegion) else ""
             parts.append(f"xywh={unit}" + ",".join(map(str, self.region[:4])))
+        if self.track:
+            parts.append(f"track={self.track}")
         return "#" + "&".join(parts) if parts else ""
 
     def __str__(self) -> str:
@@ -131,13 +155,17 @@ def _exists(path: Path) -> bool:
         return False
 
 
-def _parse_span(text: str) -> tuple[float, float | None]:
+def _parse_span(text: str, path: Path) -> tuple[float, float | None]:
     scheme, _, rest = text.partition(":")
-    times = (rest if scheme in ("npt", *TIMECODE_RATES) else text).split(",")
+    times = (rest if scheme in ("npt", "clock", *TIMECODE_RATES) else text).split(",")
     if len(times) > 2:
         raise ValueError("a span has two times, with points for decimals")
 
     def seconds(time: str) -> float:
+        if scheme == "clock":
+            from vistransfer.media.container import seconds_since_creation
+
+            return seconds_since_creation(path, time)
         return parse_timecode(time, scheme) if scheme in TIMECODE_RATES else parse_time(time)
 
     start = seconds(times[0]) if times[0] else 0.0
@@ -154,3 +182,9 @@ def _parse_xywh(text: str) -> Region | PercentRegion:
     if max(region.x + region.width, region.y + region.height) > 100:
         raise ValueError("the region reaches past 100 percent")
     return region
+
+
+def _parse_track(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ValueError("a track is a number from 1")
+    return int(text)

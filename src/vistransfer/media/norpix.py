@@ -1,46 +1,47 @@
-"""Norpix sequence files of JPEG frames, in which Olympic Sports is distributed."""
+"""Norpix sequence files, which StreamPix records and in which Olympic Sports is distributed."""
 
 import io
 import math
 import struct
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import BinaryIO, NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from vistransfer._typing import Array
-from vistransfer.media.clip import Clip, Frame, Look
-from vistransfer.media.images import resize
+from vistransfer.media.clip import check_size
+from vistransfer.media.damage import Undecodable
+from vistransfer.media.pages import naming_damage
+from vistransfer.media.pictures import Picture, PictureClip, Reader
 
-_HEADER_BYTES = 1024
-# The magic number, the codec, the number of frames (0 if unknown) and the frame rate.
-_HEADER = struct.Struct("<I564xII8xd")
-_MAGIC, _JPEG_CODECS = 0xFEED, (102, 201)
+_LAYOUT = struct.Struct("<I24xi516xIII4xIII4xId")
+_MAGIC = 0xFEED
+_GREY, _BGR, _JPEG = 100, 200, (102, 201)
 _TIMESTAMP_BYTES = 8
 
 
-class NorpixClip(Clip):
-    """A header, then for each frame its length, a JPEG picture and a timestamp."""
+class _Header(NamedTuple):
+    magic: int
+    version: int
+    width: int
+    height: int
+    bits: int
+    picture_bytes: int
+    codec: int
+    count: int  # 0 if unknown
+    frame_bytes: int  # with the timestamp and padding
+    rate: float
 
-    @property
-    def span(self) -> tuple[float, float]:
-        """Where the clip starts and ends, in seconds."""
-        with self._open() as file:
-            timed = self._index(file)
-            file.seek(0)
-            rate = _HEADER.unpack(file.read(_HEADER.size))[-1]
-        return timed[0][0], timed[-1][0] + 1 / rate
 
-    def frames(self, look: Look) -> Iterator[Frame]:
-        with self._open() as file:
-            for time, place in self._index(file):
-                yield Frame(time, self._read(file, place, look))
+class NorpixClip(PictureClip):
+    """A header, then for each frame a picture and a timestamp. A JPEG has its length in front."""
 
-    def sample(self, positions: Sequence[float], look: Look) -> list[Array]:
-        with self._open() as file:
-            places = [place for _, place in self._index(file)]
-            chosen = (min(int(p * len(places) + 1e-6), len(places) - 1) for p in positions)
-            return [self._read(file, places[number], look) for number in chosen]
+    _header: _Header
+    _places: list[range]
+    _is_compressed: bool
 
     def _open(self) -> BinaryIO:
         try:
@@ -48,33 +49,65 @@ class NorpixClip(Clip):
         except OSError as error:
             raise self.unreadable(str(error.strerror)) from error
 
-    def _index(self, file: BinaryIO) -> list[tuple[float, range]]:
-        magic, codec, count, rate = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
-        if magic != _MAGIC or codec not in _JPEG_CODECS or not 0 < rate < math.inf:
-            raise self.unreadable("not a Norpix sequence of JPEG frames")
-        end, start, places = file.seek(0, io.SEEK_END), _HEADER_BYTES, list[range]()
-        while start < end and len(places) < (count or math.inf):
-            file.seek(start)
-            length = int.from_bytes(file.read(4), "little")
-            if length:  # some writers put eight zero bytes after each timestamp
-                places.append(range(start + 4, start + max(length, 4)))
-            start += length + _TIMESTAMP_BYTES
-        if len(places) < count or (places and places[-1].stop > end):
-            raise self.unreadable("the file is truncated")
-        timed = [(number / rate, place) for number, place in enumerate(places)]
-        timed = [
-            entry for entry in timed if self.item.start <= entry[0] < (self.item.end or math.inf)
-        ]
-        if not timed:
-            raise self.unreadable("it has no frames in this span")
-        return timed
+    def _find_edges(self) -> Array:
+        with self._open() as file:
+            header = _Header(*_LAYOUT.unpack(file.read(_LAYOUT.size).ljust(_LAYOUT.size)))
+            is_known = header.magic == _MAGIC and header.codec in (_GREY, _BGR, *_JPEG)
+            if not is_known or not 0 < header.rate < math.inf:
+                raise self.unreadable("not a Norpix sequence of JPEG, grey or BGR frames")
+            end = file.seek(0, io.SEEK_END)
+            file.seek(1024)
+            start = 8192 if header.version >= 5 and not any(file.read(8)) else 1024
+            file.seek(start + 4)
+            self._is_compressed = header.codec in _JPEG or file.read(3) == b"\xff\xd8\xff"
+            if self._is_compressed:
+                places = list(islice(_jpeg_places(file, start, end), header.count or None))
+            elif 0 < header.picture_bytes <= header.frame_bytes:
+                starts = range(start, end, header.frame_bytes)[: header.count or None]
+                places = [range(first, first + header.picture_bytes) for first in starts]
+            else:
+                raise self.unreadable("its header gives no size for a frame")
+        self._header, self._places = header, [place for place in places if place.stop <= end]
+        if not self._places:
+            raise self.unreadable("the file is truncated before its first frame")
+        edges = np.arange(len(self._places) + 1) / header.rate
+        if len(self._places) < max(header.count, len(places)):
+            self.report(f"the file is truncated after {edges[-1]:.1f} s")
+        return edges
 
-    def _read(self, file: BinaryIO, place: range, look: Look) -> Array:
-        file.seek(place.start)
-        try:
-            with Image.open(io.BytesIO(file.read(len(place))), formats=["JPEG"]) as stored:
-                self.check_size(*stored.size)
-                image = stored.convert("RGB")
-        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise self.unreadable(f"a frame is damaged ({error})") from error
-        return resize(image.crop(self.box(*image.size)), look)
+    @contextmanager
+    def _reading(self) -> Iterator[Reader]:
+        def read(number: int) -> Picture:
+            file.seek(self._places[number].start)
+            content = file.read(len(self._places[number]))
+            with naming_damage():
+                return _jpeg(content) if self._is_compressed else _raw(content, self._header)
+
+        with self._open() as file:
+            yield read
+
+
+def _jpeg_places(file: BinaryIO, start: int, end: int) -> Iterator[range]:
+    while start < end:
+        file.seek(start)
+        length = int.from_bytes(file.read(4), "little")
+        if length:  # some writers put eight zero bytes after each timestamp
+            yield range(start + 4, start + max(length, 4))
+        start += length + _TIMESTAMP_BYTES
+
+
+def _jpeg(content: bytes) -> Picture:
+    with Image.open(io.BytesIO(content), formats=["JPEG"]) as stored:
+        check_size(*stored.size)
+        return stored.convert("RGB")
+
+
+def _raw(content: bytes, header: _Header) -> Picture:
+    check_size(header.width, header.height)
+    channels = 3 if header.codec == _BGR else 1
+    if header.bits not in (8 * channels, 16 * channels):
+        raise Undecodable(f"frames of {header.bits} bits a pixel are not supported")
+    values = np.frombuffer(content, f"<u{header.bits // channels // 8}")
+    rows = values.reshape(header.height, -1)[:, : header.width * channels]  # rows may be padded
+    pixels = rows if channels == 1 else rows.reshape(header.height, -1, 3)[..., ::-1]
+    return pixels if pixels.itemsize > 1 else Image.fromarray(pixels).convert("RGB")

@@ -3,8 +3,12 @@
 from pathlib import Path
 
 from vistransfer.exceptions import UnreadableMediaError
-from vistransfer.media.clip import Clip, Look
-from vistransfer.media.item import Item
+from vistransfer.media.clip import Clip
+from vistransfer.media.damage import Undecodable
+from vistransfer.media.item import IMAGE_SUFFIXES, Item
+
+# A later mend that changes some files' frames gives those a new revision, and raises this.
+LATEST_REVISION = "@2"
 
 
 def open_clip(item: Item) -> Clip:
@@ -16,13 +20,27 @@ def open_clip(item: Item) -> Clip:
 
     if item.path.suffix.lower() == ".seq":
         return NorpixClip(item)
-    return ImageClip(item) if item.is_image or item.path.is_dir() else VideoClip(item)
+    is_pictures = item.path.suffix.lower() in IMAGE_SUFFIXES or item.path.is_dir()
+    return ImageClip(item) if is_pictures else VideoClip(item)
+
+
+def pixel_revision(item: Item) -> str:
+    """Changes when a mend changes an item's frames, so that what was made from them is not reused.
+
+    It is empty where the frames are those of the first release, and for an unreadable item.
+    """
+    try:
+        return LATEST_REVISION if open_clip(item).is_revised else ""
+    except UnreadableMediaError:
+        return ""
 
 
 def is_media_file(path: Path) -> bool:
-    """Whether a picture can be decoded from this file, whatever its name."""
+    """Whether FFmpeg can decode a picture from this file, whatever its name."""
+    from vistransfer.media.track import Source
+    from vistransfer.media.video_pixels import storage_of
+
     try:
-        open_clip(Item(path)).sample([0.0], Look(1))
-    except UnreadableMediaError:
+        return path.is_file() and bool(storage_of(Source.of(path)))
+    except (Undecodable, OSError, ValueError):
         return False
-    return True

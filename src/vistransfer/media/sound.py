@@ -9,6 +9,7 @@ import av
 
 from vistransfer._typing import Array
 from vistransfer.media.clip import Clip, Look
+from vistransfer.media.container import open_container, read_packets, video_streams
 from vistransfer.media.video import VideoClip
 
 _SEEK_MARGIN = 2.0  # seconds; a decoder needs some sound before the first sample that counts
@@ -23,7 +24,7 @@ def sound_blocks(clip: Clip, rate: int) -> Iterator[Array]:
         next(clip.frames(Look(1)))  # a damaged picture is unreadable, not silent
         return
     start, end = clip.item.start, clip.item.end or math.inf
-    with clip.open() as container:
+    with clip.naming_errors(), open_container(clip.item.path) as container:
         if not container.streams.audio:
             return
         stream = container.streams.audio[0]
@@ -32,10 +33,11 @@ def sound_blocks(clip: Clip, rate: int) -> Iterator[Array]:
         # Spans count from the first picture, which need not come with the first sound.
         leading = (container.streams.video or [stream])[0]
         origin = float((leading.start_time or 0) * leading.time_base)
-        if start > _SEEK_MARGIN:
+        # Where the clock restarts, the samples are counted from the start of the file.
+        if start > _SEEK_MARGIN and not (video_streams(container) and clip.clock_restarts):
             container.seek(int((origin + start - _SEEK_MARGIN) * av.time_base))
         position = None
-        for frame in _mono(container.decode(stream), rate):
+        for frame in _mono(_decode(clip, container, stream), rate):
             if position is None:
                 position = round(((frame.time or 0) - origin) * rate)
             samples = frame.to_ndarray()[0]
@@ -44,6 +46,14 @@ def sound_blocks(clip: Clip, rate: int) -> Iterator[Array]:
                 return
             yield samples[max(round(first), 0) : round(last)]
             position += len(samples)
+
+
+def _decode(clip: Clip, container: Any, stream: Any) -> Iterator[Any]:
+    for packet in chain(read_packets(container, stream), [None]):
+        try:
+            yield from stream.decode(packet)
+        except av.FFmpegError:
+            clip.report("some of its sound is damaged; the rest is used")
 
 
 def _mono(frames: Iterator[Any], rate: int) -> Iterator[Any]:

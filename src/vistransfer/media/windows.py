@@ -3,19 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import chain, pairwise
 
 import numpy as np
 
 from vistransfer._typing import Array
 from vistransfer.media.clip import Clip, Frame, Look
-from vistransfer.media.images import FOLDER_FRAME_RATE, ImageClip
 from vistransfer.media.item import Item
-from vistransfer.media.norpix import NorpixClip
 from vistransfer.media.opening import open_clip
-from vistransfer.media.video import _SEEK_GAP, _TIME_TOLERANCE, VideoClip, _Decoder
+from vistransfer.media.pictures import PictureClip
+from vistransfer.media.video import TIME_TOLERANCE, VideoClip
 
 # An encoder that reads every frame of a longer window decodes it alone, to bound the memory.
 _LONGEST_BUFFERED = 30.0
@@ -23,14 +23,7 @@ _LONGEST_BUFFERED = 30.0
 
 def span_of(item: Item) -> tuple[float, float]:
     """Where an item starts and ends in its file, in seconds. A still image lasts no time."""
-    clip = open_clip(item)
-    if isinstance(clip, VideoClip):
-        return clip.span
-    if isinstance(clip, NorpixClip):
-        return clip.span
-    assert isinstance(clip, ImageClip)
-    times = [time for time, _ in clip._timed_files()]
-    return (0.0, 0.0) if item.is_image else (times[0], times[-1] + 1 / FOLDER_FRAME_RATE)
+    return open_clip(item).span
 
 
 def window_times(start: float, end: float, window: float, stride: float) -> Array:
@@ -49,10 +42,10 @@ def window_clips(item: Item, times: Array) -> Iterator[Clip]:
     window, at the size asked for, so memory depends on neither the video's length nor its size.
     Use each clip before taking the next.
     """
-    spans = [replace(item, start=start, end=end) for start, end in times.tolist()]
-    if not isinstance(open_clip(item), VideoClip):  # its frames are separate pictures
-        yield from map(open_clip, spans)
+    if isinstance(whole := open_clip(item), PictureClip):
+        yield from (whole.part(start, end) for start, end in times.tolist())
         return
+    spans = [replace(item, start=start, end=end) for start, end in times.tolist()]
     first = _Window(spans[0])
     yield first
     pending = deque(_Window(span, like=first) for span in spans[1:])
@@ -98,21 +91,19 @@ class _Window(VideoClip):
         while self._awaited and self._time_at(self._awaited[0][0]) < until:
             position, look = self._awaited.popleft()
             self._samples[position, look] = pixels(look)
-        if self.start - _TIME_TOLERANCE <= time < self.end - _TIME_TOLERANCE:
+        if self.start - TIME_TOLERANCE <= time < self.end - TIME_TOLERANCE:
             for look, frames in self._frames.items():
                 frames.append(Frame(time, pixels(look)))
 
     def _time_at(self, position: float) -> float:
-        return min(self.start + position * (self.end - self.start) + _TIME_TOLERANCE, self.end)
+        return min(self.start + position * (self.end - self.start) + TIME_TOLERANCE, self.end)
 
 
 def _decode(video: VideoClip, pending: deque[_Window]) -> Iterator[_Window]:
-    with video.open() as container:
-        decoder = _Decoder(video, container)
-        if pending[0].start > _SEEK_GAP:
-            decoder.seek(pending[0].start)
-        for (time, frame), (until, _) in pairwise(chain(decoder.decode(), [(math.inf, None)])):
-            pixels = cache(partial(decoder.pixels, frame))
+    with closing(video.lazy_frames(pending[0].start)) as frames:
+        for (time, convert), (until, _) in pairwise(chain(frames, [(math.inf, None)])):
+            assert convert is not None
+            pixels = cache(convert)
             for window in pending:
                 if window.start >= until:
                     break
