@@ -1,6 +1,8 @@
 import json
+from datetime import time
 
 import numpy as np
+import openpyxl
 import pytest
 from pympi import Eaf
 
@@ -68,6 +70,7 @@ def test_times_beside_features_are_no_features(write):
         ("a.mp4,5,4,walk", "row 4: the end, 4 s, is before the start"),
         ("a.mp4,5,,walk", "row 4: a bout needs a 'start' and an 'end'"),
         ("a.mp4,,5,walk", "row 4: a bout needs a 'start' and an 'end'"),
+        ('a.mp4,"1,200","1,300",walk', "row 4: '1,200' could be 1200 or 1.2"),
         ("a.mp4,-1,4,walk", "row 4: '-1' is not a time"),
         ("a.mp4#t=60,1,4,walk", "row 4: .*count from the start of the file"),
         ("a.mp4,3,5,sit", "'walk' at 1.5 to 4 s of .* overlaps 'sit' .*different tracks"),
@@ -76,6 +79,19 @@ def test_times_beside_features_are_no_features(write):
 def test_bad_bouts_name_the_cause(write, row, message):
     with pytest.raises(InputError, match=message):
         read_bouts(write(BOUTS + row)).merged()
+
+
+def test_times_with_three_decimals_are_no_thousands(write):
+    assert rows(read_bouts(write("path;start;end;label\na.mp4;1.200;7.300;x"))) == [(1.2, 7.3, "x")]
+
+
+def test_a_workbook_s_clock_times_are_read_as_they_show(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["path", "start", "end", "label"])
+    book.active.append(["a.mp4", time(1, 30), time(0, 2, 5, 500_000), "walk"])
+    book.active["B2"].number_format = "h:mm"  # what typing 1:30 gives
+    book.save(tmp_path / "marks.xlsx")
+    assert rows(read_bouts(tmp_path / "marks.xlsx")) == [(90, 125.5, "walk")]
 
 
 def test_neighbours_merge_and_rounding_is_no_overlap():
@@ -105,6 +121,14 @@ def test_written_bouts_read_back_to_a_millisecond(tmp_path, suffix, tracks):
     back = read_bouts(files[0] if len(files) == 1 else tmp_path / "out")
     assert rows(back, "groups", "tracks") == rows(bouts, "groups", "tracks")
     assert [Item.parse(path).path.resolve() for path in back.recordings] == [first, second]
+
+
+@pytest.mark.parametrize("suffix", sorted(set(BOUT_FORMATS) - {".vtt"}))
+def test_marks_with_absolute_paths_can_be_moved(write, tmp_path, suffix):
+    (file,) = write_bouts(read_bouts(write(BOUTS)), tmp_path / f"m{suffix}", absolute=True)
+    (tmp_path / "downloads").mkdir()
+    moved = file.rename(tmp_path / "downloads" / file.name)
+    assert read_bouts(moved).recordings == [str(tmp_path / "a.mp4")]
 
 
 def test_subtitles_and_unknown_suffixes(tmp_path):

@@ -157,6 +157,19 @@ def test_a_column_that_is_not_used_is_named(write):
         read_collection(write("path,first frame\nv/a.mp4,12\n"))
 
 
+@pytest.mark.parametrize("text", [ATTRIBUTES, FEATURES], ids=["attributes", "features"])
+def test_a_column_of_remarks_is_left_out_and_named(write, text):
+    header, first, second = text.splitlines()
+    with pytest.warns(VistransferWarning, match="column 'Remarks' is not used"):
+        found = content(text, write(f"{header},Remarks\n{first},checked\n{second},\n"))
+    assert found == content(text, write(text))
+
+
+def test_words_are_refused_where_they_may_be_the_labels(write):
+    with pytest.raises(InputError, match="'oak' under 'species' is not a finite number"):
+        read_collection(write("x,species\n1,oak\n2,ash\n"))
+
+
 @pytest.mark.parametrize("heading", ["Unnamed: 0", "", "index", "...1"])
 def test_a_saved_index_is_no_feature(write, heading):
     with pytest.warns(VistransferWarning, match="saved index"):

@@ -98,6 +98,7 @@ def read_attributes(path: StrPath) -> AttributeTable:
     columns = [i for i, heading in enumerate(table.header) if i != named and heading]
     if not columns:
         raise InputError(f"{path}: expected a column of class names, then one for each attribute")
+    columns = table.without_remarks(columns, truth)
     answers = [table.cells[:, i].tolist() for i in columns]
     attributes = [table.header[i] for i in columns]
     is_ticked = all(truth(cell) for cells in answers for cell in set(cells) if cell)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from vistransfer.data._collection import ROLES, Collection
 from vistransfer.data._names import unify_groups, unify_spellings, without_zero_decimals
 from vistransfer.data._sheets import Sheet
@@ -27,6 +29,7 @@ _HEADINGS = {
 }
 # Columns of this package's own tables, which are not worth a warning when they come back.
 _OWN_EXTRAS = re.compile(r"id|p\(.*\)", re.DOTALL)
+_UNGROUPED = re.compile(r"[1-9]\d*|\d+[.,]\d\d?")
 
 
 class ItemHeader(NamedTuple):
@@ -122,6 +125,10 @@ def items_in(table: Table, cells: Sequence[str], *, must_exist: bool = True) -> 
 def spans_in(table: Table, items: Sequence[Item]) -> list[Item]:
     """Each row's item from its `start` to its `end`, which count from the start of the file."""
     starts, ends = (times_in(table, name) for name in ("start", "end"))
+    cells = np.array([table.column("start"), table.column("end")], object).T
+    # Times often have three decimals, but then all of them do.
+    if any(_UNGROUPED.fullmatch(cell) for cell in cells.flat):
+        table.refuse_thousands(cells)
     spans = []
     for index, (item, start, end) in enumerate(zip(items, starts, ends, strict=True)):
         start, end = item.start if start is None else start, item.end if end is None else end

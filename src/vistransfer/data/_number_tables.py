@@ -34,8 +34,10 @@ def read_number_table(sheet: Sheet) -> Collection:
         text["label"] = None  # it is a coordinate
 
     columns = _feature_columns(table, [name for name in text.values() if name])
+    if text["label"]:  # or else the words may be the labels, under another heading
+        columns = table.without_remarks(columns, _number)
     X = _numbers(table, columns)
-    _refuse_ambiguous(table, columns, X, sheet.separator)
+    _refuse_ambiguous(table, columns, X)
     _warn_of_counting(table, columns, X)
     labels, groups, ids = (without_zero_decimals(table.column(name)) for name in text.values())
     return Collection.from_vectors(
@@ -100,25 +102,15 @@ def _has_fraction(cell: str) -> bool:
     return (_number(cell) or 0) % 1 > 0
 
 
-def _refuse_ambiguous(table: Table, columns: Sequence[int], X: Array, by: str | None) -> None:
-    """Refuse numbers that could be read in two ways, in a table whose cells are separated `by`."""
+def _refuse_ambiguous(table: Table, columns: Sequence[int], X: Array) -> None:
+    """Refuse numbers that could be read in two ways."""
     texts = [" ".join(row) for row in table.cells[:, columns].tolist()]
     with_comma = next((index for index, text in enumerate(texts) if "," in text), None)
     if with_comma is not None and any("." in text for text in texts):
         raise table.error(with_comma, "numbers have both commas and points; use one, for decimals")
 
-    # Where semicolons separate cells, commas are for decimals and points for thousands.
-    mark = "." if by == ";" else ","
-    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
-
-    def marked(text: str) -> list[str]:
-        return [cell for cell in text.split() if mark in cell]
-
-    first = next((index for index, text in enumerate(texts) if mark in text), None)
-    if first is not None and all(all(map(grouped.fullmatch, marked(text))) for text in texts):
-        cell = marked(texts[first])[0]
-        either = f"{cell!r} could be {cell.replace(mark, '')} or {_number(cell):g}"
-        raise table.error(first, f"{either}; save the numbers without a thousands separator")
+    if with_comma is not None or table.separator == ";":
+        table.refuse_thousands(table.cells[:, columns])
 
     says_total = {"total", "totals", "sum"} & set(map(column_name, table.cells[-1]))
     if says_total and np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-2):

@@ -1,6 +1,7 @@
 """The cells of a CSV, TSV or xlsx file, before any header is known."""
 
 import csv
+import datetime
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -115,8 +117,7 @@ def _workbook_rows(path: Path, limit: int | None) -> Iterator[tuple[int, list[st
             sheets = {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # other programs write wrong ones
-                values = islice(sheet.values, limit)
-                rows = [["" if value is None else str(value) for value in row] for row in values]
+                rows = [list(map(_cell_text, row)) for row in islice(sheet.rows, limit)]
                 if sheet.sheet_state == "visible" and any(map(any, rows)):
                     sheets[sheet.title] = rows
     except InputError:
@@ -127,3 +128,10 @@ def _workbook_rows(path: Path, limit: int | None) -> Iterator[tuple[int, list[st
     if len(sheets) > 1:
         raise InputError(f"{path}: several sheets hold data ({', '.join(sheets)}); keep one")
     return enumerate(next(iter(sheets.values()), []), start=1)
+
+
+def _cell_text(cell: Any) -> str:
+    # A spreadsheet takes a typed 1:30 for hours and minutes. It is read as it shows, as in CSV.
+    if isinstance(cell.value, datetime.time) and cell.number_format.lower() in ("h:mm", "hh:mm"):
+        return f"{cell.value:%H:%M}"
+    return "" if cell.value is None else str(cell.value)

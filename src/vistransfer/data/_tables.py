@@ -31,6 +31,7 @@ class Table:
     header: list[str]
     cells: Array
     numbers: Array
+    separator: str | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -68,6 +69,31 @@ class Table:
             return bool(value)
 
         return np.fromiter(map(self.convert(cells, read).__getitem__, cells), bool, len(cells))
+
+    def without_remarks(self, columns: list[int], read: Callable[[str], object]) -> list[int]:
+        """These columns, less any that hold only words, of which `read` makes None."""
+
+        def holds_words(cells: Array) -> bool:
+            is_value = (read(cell) is not None or NUMBER.match(cell) for cell in cells if cell)
+            return not any(is_value) and any(cells)
+
+        remarks = [i for i in columns if holds_words(self.cells[:, i])]
+        if len(remarks) == len(columns):
+            return columns  # so that the reader says what it expected of them
+        self.warn_of_unused(remarks, "words cannot be used here")
+        return [i for i in columns if i not in remarks]
+
+    def refuse_thousands(self, cells: Array) -> None:
+        """Refuse some columns' `cells` if 1,200 among them could be 1200 as well as 1.2."""
+        # Where semicolons separate cells, commas are for decimals and points for thousands.
+        mark = "." if self.separator == ";" else ","
+        grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+        if all(grouped.fullmatch(cell) for cell in cells.flat if mark in cell):
+            for place, cell in enumerate(cells.flat):
+                if mark in cell:
+                    either = f"{cell.replace(mark, '')} or {float(cell.replace(',', '.')):g}"
+                    how = "save the numbers without a thousands separator"
+                    raise self.error(place // cells.shape[1], f"{cell!r} could be {either}; {how}")
 
     def error(self, index: int, cause: object) -> InputError:
         return InputError(f"{self.path}, row {self.numbers[index]}: {cause}")
@@ -128,7 +154,9 @@ def table_under(sheet: Sheet, start: int) -> Table:
 def table_of(sheet: Sheet, header: list[str], rows: Array) -> Table:
     """Some rows of the sheet under these headings."""
     width = len(header)
-    table = Table(sheet.path, header, sheet.cells[rows, :width], sheet.numbers[rows])
+    table = Table(
+        sheet.path, header, sheet.cells[rows, :width], sheet.numbers[rows], sheet.separator
+    )
     if not len(table):
         raise InputError(f"{sheet.path}: there are no rows under the header")
     beyond = sheet.cells[rows, width:].astype(bool)

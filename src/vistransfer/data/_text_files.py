@@ -20,10 +20,12 @@ def open_text(path: Path) -> io.TextIOWrapper:
         raise InputError(f"{path}: {'a folder, not a table' if path.is_dir() else 'no such file'}")
     check_size(path, path.stat().st_size)
     data = path.read_bytes()
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    if not found["encoding"]:
+    encoding = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
+    )["encoding"]
+    if not encoding:
         raise InputError(f"{path}: this is not text; save it as CSV or xlsx")
-    return io.TextIOWrapper(io.BytesIO(data), found["encoding"], errors="replace", newline="")
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
 
 
 def check_size(path: Path, n_bytes: int) -> None:

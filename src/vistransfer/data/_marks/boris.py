@@ -123,7 +123,7 @@ def _marks(path: Path, observation: Observation) -> Iterator[Mark]:
                 yield Mark(recording, *span, behaviour, group or None, subject or None)
 
 
-def write(bouts: Bouts, path: Path) -> None:
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
     states = set(bouts.labels[bouts.ends > bouts.starts])
     behaviours = [
         {"type": "State event" if label in states else "Point event", "code": label, "key": ""}
@@ -147,7 +147,7 @@ def write(bouts: Bouts, path: Path) -> None:
         "behaviors_coding_map": [],
         "converters": {},
         "observations": {
-            name: {"date": now, **_entry(own, path.parent, states)}
+            name: {"date": now, **_entry(own, folder, states)}
             for name, own in observations_of(bouts).items()
         },
     }
@@ -166,7 +166,7 @@ def observations_of(bouts: Bouts) -> dict[str, Bouts]:
     return dict(zip(stems, recordings.values(), strict=True))
 
 
-def _entry(own: Bouts, folder: Path, states: set[str]) -> dict[str, Any]:
+def _entry(own: Bouts, folder: Path | None, states: set[str]) -> dict[str, Any]:
     file = relative_file(own.paths[0], folder)
     length, rate = length_and_rate(Item.parse(own.paths[0])) or (own.ends.max(), _USUAL_RATE)
     events = [

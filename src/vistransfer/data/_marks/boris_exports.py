@@ -112,11 +112,11 @@ def _number(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
-def write(bouts: Bouts, path: Path) -> None:
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
     """Write aggregated events."""
     rows = []
     for name, own in observations_of(bouts).items():
-        file = relative_file(own.paths[0], path.parent)
+        file = relative_file(own.paths[0], folder)
         times = own.starts.round(3).tolist(), own.ends.round(3).tolist()
         for start, end, label, track in zip(*times, own.labels, own.tracks, strict=True):
             kind, length = ("STATE", round(end - start, 3)) if end > start else ("POINT", "NA")

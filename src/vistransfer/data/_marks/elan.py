@@ -68,18 +68,19 @@ def _media(path: Path, descriptors: list[dict[str, Any]]) -> tuple[Item, int]:
     return recording, int(media.get("TIME_ORIGIN") or 0)
 
 
-def write(bouts: Bouts, path: Path) -> None:
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
     """Write the bouts of one recording. A point event lasts a millisecond, the least there is."""
     from pympi.Elan import Eaf, to_string
 
     document = Eaf(author="vistransfer")
     document.remove_tier(_FIRST_TIER)
     for recording in bouts.recordings:
-        file, relative = absolute_file(recording), relative_file(recording, path.parent)
+        file, relative = absolute_file(recording), relative_file(recording, folder)
+        # ELAN looks beside the marks when the absolute address leads nowhere.
+        relative = file.name if Path(relative).is_absolute() else relative
         relative = relative if relative.startswith("../") else f"./{relative}"
-        document.add_linked_file(
-            file.as_uri(), relative, mimetypes.guess_type(file)[0] or "video/*"
-        )
+        kind = mimetypes.guess_type(file)[0] or "video/*"
+        document.add_linked_file(file.as_uri(), relative, kind)
     for track, own in with_overlaps_apart(bouts).merged().by_track().items():
         document.add_tier(tier := track or _FIRST_TIER, part=own.groups[0])
         for start, end, label in zip(own.starts, own.ends, own.labels, strict=True):

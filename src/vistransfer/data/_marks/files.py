@@ -21,7 +21,7 @@ Marks: TypeAlias = Bouts | StrPath
 
 class _Format(NamedTuple):
     name: str
-    write: Callable[[Bouts, Path], None]
+    write: Callable[[Bouts, Path, Path | None], None]
     holds_one_recording: bool = False
 
 
@@ -132,17 +132,20 @@ def _read_tool(path: Path, choices: dict[str, str]) -> list[Mark]:
     return read(path, **choices)
 
 
-def write_bouts(bouts: Bouts, path: StrPath) -> list[Path]:
+def write_bouts(bouts: Bouts, path: StrPath, *, absolute: bool = False) -> list[Path]:
     """Write bouts in the format that the suffix names.
 
     Parameters
     ----------
     bouts : Bouts
-        What to write. Their paths are stored relative to the file.
+        What to write.
     path : str or Path
         A table (``.csv``, ``.tsv``, ``.xlsx``), a BORIS project (``.boris``) or its aggregated
         events (``.boris.csv``), ELAN (``.eaf``), Label Studio (``.json``) or WebVTT (``.vtt``).
         ELAN and WebVTT hold one recording, so for several, each one's name is added to this.
+    absolute : bool, default=False
+        Store the recordings' full paths. Otherwise they start at the file that is written, so
+        that marks and footage can move together.
 
     Returns
     -------
@@ -152,7 +155,7 @@ def write_bouts(bouts: Bouts, path: StrPath) -> list[Path]:
     files = bout_files(path, bouts.recordings)
     parts = bouts.by_recording().values() if len(files) > 1 else [bouts]
     for part, file in zip(parts, files, strict=True):
-        _format_of(Path(path)).write(part, file)
+        _format_of(Path(path)).write(part, file, None if absolute else file.parent)
     return files
 
 

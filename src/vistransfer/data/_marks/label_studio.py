@@ -117,12 +117,12 @@ def _frames(start: float, end: float, rate: float) -> dict[str, int]:
     return {"start": first, "end": max(round(end * rate), first)}
 
 
-def write(bouts: Bouts, path: Path) -> None:
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
     """Write a task for each recording. A model's bouts are predictions, a person's annotations."""
     tasks = []
     for recording, own in bouts.by_recording().items():
         rate = float((length_and_rate(Item.parse(recording)) or (0, _DEFAULT_RATE))[1])
-        data = {"video": _LOCAL_FILES + quote(relative_file(recording, path.parent)), "fps": rate}
+        data = {"video": _LOCAL_FILES + quote(relative_file(recording, folder)), "fps": rate}
         results = [_region(own, row, rate) for row in range(len(own))]
         kind = "annotations" if np.isnan(own.probabilities).all() else "predictions"
         group = {"group": own.groups[0]} if own.groups[0] else {}

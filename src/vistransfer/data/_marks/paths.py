@@ -8,7 +8,7 @@ from vistransfer.exceptions import InputError
 from vistransfer.media.item import Item
 
 
-def relative_paths(bouts: Bouts, folder: Path) -> list[str]:
+def relative_paths(bouts: Bouts, folder: Path | None) -> list[str]:
     """Each bout's recording as seen from `folder`, so that marks and footage can move together."""
     written = {
         path: relative_file(path, folder) + Item.parse(path).fragment for path in bouts.recordings
@@ -16,10 +16,12 @@ def relative_paths(bouts: Bouts, folder: Path) -> list[str]:
     return [written[path] for path in bouts.paths]
 
 
-def relative_file(recording: str, folder: Path) -> str:
-    """The way from `folder` to a recording's file. Annotation tools know no regions."""
+def relative_file(recording: str, folder: Path | None) -> str:
+    """The way to a recording's file from `folder`, or from anywhere. Tools know no regions."""
     # The system follows a link before "..", so the way is measured between real folders.
     real = absolute_file(recording)
+    if folder is None:
+        return real.as_posix()
     try:
         return Path(os.path.relpath(real, folder.resolve())).as_posix()
     except ValueError:  # it is on another Windows drive

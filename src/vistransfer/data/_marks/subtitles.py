@@ -23,6 +23,6 @@ def subtitles(bouts: Iterable[tuple[float, float, str]]) -> str:
     return WebVTT(captions=cues).content
 
 
-def write(bouts: Bouts, path: Path) -> None:
-    """Write the bouts of one recording."""
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
+    """Write the bouts of one recording, which the file does not name."""
     write_text(path, subtitles(zip(bouts.starts, bouts.ends, bouts.labels, strict=True)))

@@ -62,9 +62,9 @@ def _probability(cell: str) -> float:
     return float(number) / (100 if percent else 1)
 
 
-def write(bouts: Bouts, path: Path) -> None:
+def write(bouts: Bouts, path: Path, folder: Path | None) -> None:
     columns = {
-        "path": relative_paths(bouts, path.parent),
+        "path": relative_paths(bouts, folder),
         "start": bouts.starts.round(3).tolist(),
         "end": bouts.ends.round(3).tolist(),
         "label": bouts.labels.tolist(),
