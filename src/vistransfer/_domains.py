@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d, validate_data
 
 from vistransfer._typing import Array
 from vistransfer.exceptions import InputError, VistransferWarning
@@ -140,6 +141,21 @@ def encode_labels(y: ArrayLike) -> tuple[Array, Array]:
     classes, known_codes = np.unique(labels[known].tolist(), return_inverse=True)
     codes = np.full(len(labels), UNLABELLED)
     codes[known] = known_codes
+    return classes, codes
+
+
+def check_labels(estimator: BaseEstimator, y: ArrayLike | None, n_rows: int) -> tuple[Array, Array]:
+    """The classes in `y`, and each row's index into them or UNLABELLED."""
+    if y is None:
+        name = type(estimator).__name__
+        raise InputError(f"{name} requires y to be passed, but the target y is None")
+    # NumPy would turn a NaN among strings into the label "nan", and whole numbers into floats.
+    labels = np.asarray(y, dtype=object)
+    classes, codes = encode_labels(column_or_1d(labels, warn=True))
+    if len(codes) != n_rows:
+        raise InputError(f"X has {n_rows} rows but y has {len(codes)}")
+    if classes.dtype.kind == "f":
+        check_classification_targets(classes)
     return classes, codes
 
 

@@ -37,6 +37,12 @@ def from_regressor(method):
     return build
 
 
+UNWEIGHTED_KERNELS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "weights scale the loss, not the bandwidths"
+    for kind in ("dense", "sparse")
+}
+NEIGHBOURS = classifier.NearestNeighbor(n_neighbors=3)
+
 CASES = [
     Case("plain-svm", classifier.SVM(tol=1e-10), "labels"),
     Case("plain-gaussian-svm", classifier.SVM(kernel="gaussian"), "models"),
@@ -59,14 +65,15 @@ CASES = [
     Case("dsm", from_sources(classifier.DSM), whole_target),
     Case("dsm-sim", from_sources(classifier.DSM, use_scores=False, kernel="rbf"), whole_target),
     Case("lwe", from_sources(classifier.LocallyWeightedEnsemble), whole_target),
-    Case("simple-mkl", classifier.SimpleMKL(), "labels"),
+    Case("simple-mkl", classifier.SimpleMKL(), "labels", UNWEIGHTED_KERNELS),
     Case("dt-svm", classifier.DTSVM(feature_groups=(5, 7)), "domains"),
     Case("a-mkl", classifier.AdaptiveMKL(feature_groups=(5, 7)), "domains"),
     Case("dasvm", classifier.DASVM(), "domains"),
     Case("tradaboost", classifier.TrAdaBoost(n_rounds=10), "domains"),
     Case("tradaboost-stumps", classifier.TrAdaBoost(learner="stump"), "domains"),
+    Case("tradaboost-any", classifier.TrAdaBoost(learner=NEIGHBOURS, n_rounds=4), "domains"),
     Case("multi-tradaboost", classifier.MultiSourceTrAdaBoost(n_rounds=10), "domains"),
-    Case("task-tradaboost", classifier.TaskTrAdaBoost(), "domains"),
+    Case("task-tradaboost", classifier.TaskTrAdaBoost(n_rounds=10), "domains"),
     Case("tsk", from_regressor(classifier.TSKRegressor), "regression"),
     Case("mamdani-larsen", from_regressor(classifier.MamdaniLarsenRegressor), "regression"),
 ]

@@ -1,5 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from tests.classifier.oracles import two_classes
 from vistransfer import stack_domains
@@ -79,16 +83,49 @@ def test_task_boosting_obeys_the_training_error_bound(rng):
     errors = 1 / (1 + np.exp(2 * model.votes_))
     bound = np.prod(2 * np.sqrt(errors * (1 - errors)))
     margins = target[1] * (model.votes_ @ member_signs(model, target[0]))
-    assert np.exp(-margins).mean() == pytest.approx(bound)
-    assert 1 - model.score(*target) <= bound < 0.7
+    first = compute_sample_weight("balanced", target[1])
+    assert np.average(np.exp(-margins), weights=first) == pytest.approx(bound)
+    assert 1 - model.score(*target, first) <= bound < 0.7
 
 
-def test_task_boosting_takes_a_perfect_member_and_stops(rng):
-    target, noise = two_classes(rng, gap=6), two_classes(rng, gap=0)
-    model = fit(TaskTrAdaBoost, target, noise, two_classes(rng, gap=6))
-    assert len(model.votes_) == 1
-    assert np.isfinite(model.votes_).all()
+@pytest.mark.parametrize("learner", ["stump", "svm"])
+def test_task_boosting_goes_on_after_a_perfect_member(rng, learner):
+    target, noise, source = (two_classes(rng, gap=gap) for gap in (6, 0, 6))
+    model = fit(TaskTrAdaBoost, target, noise, source, learner=learner, n_rounds=10)
+    np.testing.assert_allclose(model.votes_, np.full(10, np.log(2 * len(target[1])) / 2))
     assert model.score(*target) == 1
+
+
+def test_any_learner_follows_the_published_updates(rng):
+    source, target = two_classes(rng, 40), two_classes(rng, 30)
+    model = fit(TrAdaBoost, target, source, learner=GaussianNB(), n_rounds=4, voting="hard")
+    X, y, is_target = np.r_[source[0], target[0]], np.r_[source[1], target[1]], np.arange(70) >= 40
+    weights, discount, votes = np.ones(70), 1 / (1 + np.sqrt(2 * np.log(40) / 4)), []
+    for _ in range(4):
+        predicted = GaussianNB().fit(X, y, weights).predict(X)
+        error = np.average(predicted != y, weights=weights * is_target)
+        weights *= np.where(predicted != y, np.where(is_target, 1 / error - 1, discount), 1)
+        votes.append(np.log(1 / error - 1) * predicted)
+    expected = np.sum(votes[1:], axis=0) / np.abs(votes[1:]).sum(axis=0)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", [TrAdaBoost, MultiSourceTrAdaBoost, TaskTrAdaBoost])
+@pytest.mark.parametrize("learner", [DecisionTreeClassifier(max_depth=3), KNeighborsClassifier(3)])
+def test_a_learner_that_is_not_linear_learns_a_ring(rng, method, learner):
+    source, target, test = (
+        (X, np.linalg.norm(X, axis=1) < 1.2)
+        for X in (rng.normal(size=(n, 2)) for n in (150, 20, 200))
+    )
+    assert fit(method, target, source, learner=learner, n_rounds=6).score(*test) > 0.8
+
+
+def test_weights_are_the_first_rounds(rng):
+    (X, y), target = two_classes(rng, 40, gap=2), two_classes(rng, 10, gap=2)
+    data = stack_domains({"a": (X, y), "b": (X, -y), "target": target})
+    for trusted, side in (("a", 1), ("b", -1)):
+        weights = np.where(data[2] == trusted, 1, 1e-3)
+        assert TrAdaBoost(n_rounds=1).fit(*data, sample_weight=weights).score(X, side * y) > 0.9
 
 
 def test_task_boosting_is_blind_to_a_reversed_source(rng):

@@ -7,14 +7,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from vistransfer._domains import (
     UNLABELLED,
     canonical_order,
+    check_labels,
     check_weights,
-    encode_labels,
     read_rows,
 )
 from vistransfer._estimators import RowClassifier
@@ -73,21 +72,6 @@ def check_classes(estimator: BaseEstimator, classes: Array) -> Array:
         found = f"1 class, {classes.tolist()[0]!r}" if len(classes) else "no label"
         raise InputError(f"{type(estimator).__name__} needs at least two classes; got {found}")
     return classes
-
-
-def check_labels(estimator: BaseEstimator, y: ArrayLike | None, n_rows: int) -> tuple[Array, Array]:
-    """The classes in `y`, and each row's index into them or UNLABELLED."""
-    if y is None:
-        name = type(estimator).__name__
-        raise InputError(f"{name} requires y to be passed, but the target y is None")
-    # NumPy would turn a NaN among strings into the label "nan", and whole numbers into floats.
-    labels = np.asarray(y, dtype=object)
-    classes, codes = encode_labels(column_or_1d(labels, warn=True))
-    if len(codes) != n_rows:
-        raise InputError(f"X has {n_rows} rows but y has {len(codes)}")
-    if classes.dtype.kind == "f":
-        check_classification_targets(classes)
-    return classes, codes
 
 
 def labelled_rows(

@@ -1,9 +1,10 @@
 """Transfer by boosting: TrAdaBoost and its two forms for several sources."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import get_tags
 
 from vistransfer._domains import check_domains
 from vistransfer._typing import Array
@@ -15,7 +16,15 @@ from vistransfer.classifier._base import (
     one_against_rest,
 )
 from vistransfer.classifier._sources import shares
-from vistransfer.classifier._weak import Member, WeakLearner, adaboost, mistakes, odds
+from vistransfer.classifier._weak import (
+    Member,
+    WeakLearner,
+    adaboost,
+    balanced,
+    member_scores,
+    mistakes,
+    odds,
+)
 
 
 class _Boosting(ScoreClassifier):
@@ -24,53 +33,88 @@ class _Boosting(ScoreClassifier):
     def __init__(
         self,
         *,
-        learner: str = "svm",
+        learner: Any = "svm",
         n_rounds: int = 50,
         C: float | None = None,
         voting: str = "soft",
         target: str = "target",
+        random_state: int | None = 0,
     ) -> None:
         self.learner = learner
         self.n_rounds = n_rounds
         self.C = C
         self.voting = voting
         self.target = target
+        self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    @property
+    def _keeps_sparse(self) -> bool:
+        is_own = isinstance(self.learner, str)
+        return self.learner == "svm" if is_own else get_tags(self.learner).input_tags.sparse
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the labelled rows of all domains. An unlabelled row has None or NaN."""
         check_number("n_rounds", self.n_rounds, 1, integer=True)
         check_choice("voting", self.voting, ("soft", "hard"))
-        data = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
+        data = check_domains(
+            self, X, y, domain, source_labels=True, target_labels=True, sample_weight=sample_weight
+        )
         self.classes_ = check_classes(self, data.classes)
-        learner = WeakLearner(data.X, self.learner, self.C)
+        learner = WeakLearner(data.X, self.learner, self.C, self.random_state)
         sources = (np.array(data.source_names)[:, None] == data.domain) & data.is_labelled
         target = data.is_target & data.is_labelled
         problems = one_against_rest(data.codes, len(self.classes_)).T
         ensembles, row_weights = zip(
-            *(self._boost(learner, signs, sources, target) for signs in problems), strict=True
+            *(self._boost(learner, signs, sources, target, data.weights) for signs in problems),
+            strict=True,
         )
         members = [member for ensemble in ensembles for member in ensemble]
-        self.planes_, self.biases_, self.votes_, origins = map(np.array, zip(*members, strict=True))
+        self._keep(members)
+        origins = np.array([member.source for member in members])
         self.problems_ = np.repeat(np.arange(len(problems)), [len(e) for e in ensembles])
         self.sample_weights_ = data.in_input_order(np.column_stack(row_weights))
         self.source_weights_ = shares(self._drawn(sources, np.sum(row_weights, axis=0), origins))
         return self
 
+    def _keep(self, members: list[Member]) -> None:
+        for stale in ("planes_", "biases_", "estimators_"):
+            self.__dict__.pop(stale, None)
+        models, votes = [member.model for member in members], np.array([m.vote for m in members])
+        if not isinstance(self.learner, str):
+            self.estimators_, self.votes_ = models, votes
+            return
+        planes, biases = map(np.array, zip(*models, strict=True))
+        sides = np.where(votes < 0, -1, 1)
+        self.planes_, self.biases_, self.votes_ = (
+            sides[:, None] * planes,
+            sides * biases,
+            abs(votes),
+        )
+
     def _boost(
-        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array, weights: Array
     ) -> tuple[list[Member], Array]:
         """One binary problem's members, and its rows' last weights."""
         raise NotImplementedError
 
     def _drawn(self, sources: Array, row_weights: Array, origins: Array) -> Array:
-        return (origins == np.arange(len(sources))[:, None]) @ self._vote_shares().sum(axis=1)
+        return (origins == np.arange(len(sources))[:, None]) @ abs(self._vote_shares()).sum(axis=1)
 
     def _vote_shares(self) -> Array:
         votes = (self.problems_[:, None] == np.unique(self.problems_)) * self.votes_[:, None]
-        return votes / votes.sum(axis=0)
+        return votes / abs(votes).sum(axis=0)
 
     def _scores(self, X: Array) -> Array:
-        scores = X @ self.planes_.T + self.biases_
+        if hasattr(self, "estimators_"):
+            scores = np.column_stack([member_scores(model, X) for model in self.estimators_])
+        else:
+            scores = X @ self.planes_.T + self.biases_
         if self.voting == "hard" or self.learner == "stump":
             scores = np.where(scores >= 0, 1.0, -1.0)
         return scores @ self._vote_shares()
@@ -111,28 +155,28 @@ class TrAdaBoost(_Boosting):
     _pools_sources: ClassVar[bool] = True
 
     def _boost(
-        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array, weights: Array
     ) -> tuple[list[Member], Array]:
         source = sources.any(axis=0)
         offers = [source] if self._pools_sources else list(sources)
         discount = 1 / (1 + np.sqrt(2 * np.log(source.sum()) / self.n_rounds))
-        weights = (source | target) / np.sum(source | target)
+        weights = weights * (source | target) / weights[source | target].sum()
         members: list[Member] = []
         for _ in range(self.n_rounds):
             on_target = weights[target] / weights[target].sum()
             fits = []
             for index, offer in enumerate(offers):
-                if offer.any():
-                    member, scores = learner.fit(signs, weights * (offer | target), index)
+                if len(np.unique(signs[offer | target])) == 2 and offer.any():
+                    model, scores = learner.fit(signs, weights * (offer | target), index)
                     wrong = mistakes(scores, signs)
                     # Strong learners all reach zero error on a few rows; margins then decide.
                     margin = on_target @ np.tanh(signs * scores)[target]
-                    fits.append((on_target @ wrong[target], -margin, index, member, wrong))
-            error, _, index, member, wrong = min(fits)
+                    fits.append((on_target @ wrong[target], -margin, index, model, wrong))
+            error, _, index, model, wrong = min(fits)
             if error >= 0.5 - 1e-9:
-                members = members or [member._replace(source=index)]
+                members = members or [Member(model, source=index)]
                 break
-            members.append(member._replace(vote=np.log(odds(error)) / 2, source=index))
+            members.append(Member(model, np.log(odds(error)) / 2, index))
             weights = weights * np.where(wrong, np.where(target, odds(error), discount), 1)
             weights /= weights.sum()
         first = (len(members) - 1) // 2 if self._pools_sources else 0
@@ -167,7 +211,7 @@ class TaskTrAdaBoost(_Boosting):
     """
 
     def _boost(
-        self, learner: WeakLearner, signs: Array, sources: Array, target: Array
+        self, learner: WeakLearner, signs: Array, sources: Array, target: Array, weights: Array
     ) -> tuple[list[Member], Array]:
         def has_both_sides(rows: Array) -> bool:
             return len(np.unique(signs[rows])) == 2
@@ -177,29 +221,33 @@ class TaskTrAdaBoost(_Boosting):
         pool = [
             member._replace(source=index)
             for index, rows in (teachers or {-1: everything}).items()
-            for member in adaboost(learner, signs, rows, self.n_rounds)
-        ] or [Member(np.zeros(learner.X.shape[1]), -1.0, source=-1)]
-        weights = target / target.sum()
+            for member in adaboost(learner, signs, weights * rows, self.n_rounds)
+        ] or [Member(learner.fit(signs, weights * everything)[0], source=-1)]
+        weights = weights * target
         if not has_both_sides(target):
-            return pool, weights
-        X, labels, members = learner.X[target], signs[target], []
-        wrong = mistakes(np.array([X @ member.weights + member.bias for member in pool]), labels)
-        unused = np.ones(len(pool), dtype=bool)
-        for _ in range(min(self.n_rounds, len(pool))):
-            errors = wrong @ weights[target]
-            best = int(np.argmax(np.round(np.abs(errors - 0.5), 12) - ~unused))
-            polarity = 1.0 if errors[best] <= 0.5 else -1.0
-            missed = wrong[best] == (polarity > 0)
-            error = weights[target] @ missed
-            if error >= 0.5 - 1e-9:
-                break
-            plane, bias, _, source = pool[best]
-            members.append(
-                Member(polarity * plane, polarity * bias, np.log(odds(error)) / 2, source)
-            )
-            if error == 0:
-                break
-            unused[best] = False
-            weights[target] *= np.where(missed, odds(error), 1)
-            weights /= weights.sum()
+            return pool, weights / weights.sum()
+        members, weights[target] = self._select(
+            pool, learner.X[target], signs[target], balanced(signs[target], weights[target])
+        )
         return members or pool, weights
+
+    def _select(
+        self, pool: list[Member], X: Array, signs: Array, weights: Array
+    ) -> tuple[list[Member], Array]:
+        """AdaBoost on the target's rows, which takes its members from the pool."""
+        wrong = mistakes(np.array([member_scores(member.model, X) for member in pool]), signs)
+        unused, members = np.ones(len(pool), dtype=bool), []
+        for _ in range(min(self.n_rounds, len(pool))):
+            errors = wrong @ weights
+            # With more classes, a reversed member would claim the rows of all the others.
+            edges = np.abs(0.5 - errors) if len(self.classes_) == 2 else 0.5 - errors
+            best = int(np.argmax(np.round(edges, 12) - ~unused))
+            if edges[best] <= 1e-9:
+                break
+            # No error on a few rows is no proof of none: it counts as half a row's.
+            vote = np.log(odds(errors[best], 0.5 / len(signs))) / 2
+            members.append(pool[best]._replace(vote=vote))
+            unused[best] = False
+            weights = weights * np.exp(np.where(wrong[best], vote, -vote))
+            weights /= weights.sum()
+        return members, weights

@@ -63,15 +63,23 @@ class DTSVM(SimpleMKL):
         )
         self.theta = theta
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the rows of all domains. An unlabelled row has None or NaN."""
         if self.theta is not None:
             check_number("theta", self.theta, positive=True)
-        data = check_domains(self, X, y, domain, source_labels=True)
-        rows, codes, members = self._labelled(data)
+        data = check_domains(self, X, y, domain, source_labels=True, sample_weight=sample_weight)
+        rows, codes, weights, members = self._labelled(data)
         kernels, scales = self._base_kernels(rows)
         self.discrepancies_ = scales * self._discrepancies(data)
-        self._fit(rows, one_against_rest(codes, len(self.classes_)), members, kernels, scales)
+        self._fit(
+            rows, one_against_rest(codes, len(self.classes_)), weights, members, kernels, scales
+        )
         return self
 
     def _discrepancies(self, data: Domains) -> Array:
@@ -83,14 +91,18 @@ class DTSVM(SimpleMKL):
             ]
         )
 
-    def _transfer(self, kernels: Array, signs: Array, extra: Array | None = None) -> MKLSolution:
+    def _transfer(
+        self, kernels: Array, signs: Array, weights: Array, extra: Array | None = None
+    ) -> MKLSolution:
         h = self.discrepancies_
-        solution = self._mix(kernels, signs, discrepancy=h, theta=self.theta, extra=extra)
+        solution = self._mix(kernels, signs, weights, discrepancy=h, theta=self.theta, extra=extra)
         self.theta_ = solution.theta
         return solution
 
-    def _fit(self, X: Array, signs: Array, members: Array, kernels: Array, scales: Array) -> None:
-        self._keep(X, members, scales, self._transfer(kernels, signs))
+    def _fit(
+        self, X: Array, signs: Array, weights: Array, members: Array, kernels: Array, scales: Array
+    ) -> None:
+        self._keep(X, members, scales, self._transfer(kernels, signs, weights))
 
 
 class AdaptiveMKL(DTSVM):
@@ -140,13 +152,15 @@ class AdaptiveMKL(DTSVM):
         )
         self.prior_penalty = prior_penalty
 
-    def _fit(self, X: Array, signs: Array, members: Array, kernels: Array, scales: Array) -> None:
+    def _fit(
+        self, X: Array, signs: Array, weights: Array, members: Array, kernels: Array, scales: Array
+    ) -> None:
         check_number("prior_penalty", self.prior_penalty, positive=True)
         check_number("C", self.C, positive=True)
         group = np.unique(self.columns_[:, 0], return_inverse=True)[1]
         averaging = (group[:, None] == np.unique(group)) / np.sum(group == 0)
         priors = [
-            _cross_fit(K, signs, self.C * (own | ~members.any(axis=0)))
+            _cross_fit(K, signs, self.C * weights * (own | ~members.any(axis=0)))
             for own in members
             for K in kernels
         ]
@@ -157,7 +171,7 @@ class AdaptiveMKL(DTSVM):
         )
         F = np.einsum("smik,mg->kisg", scores, averaging)
         extra = F.reshape(*F.shape[:2], -1) / np.sqrt(self.prior_penalty)
-        solution = self._transfer(kernels, signs, extra)
+        solution = self._transfer(kernels, signs, weights, extra)
         self.beta_ = np.einsum("kisg,ik->ksg", F, solution.svm.dual) / self.prior_penalty
         # The priors are sums over the same kernels and rows, so they merge into one model.
         mix = np.einsum("ksg,mg->smk", self.beta_, averaging)

@@ -84,23 +84,30 @@ class SimpleMKL(ScoreClassifier):
         self.tol = tol
         self.target = target
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to the rows that have a label. `domain` serves only for `source_weights_`."""
         if domain is None:
-            rows, codes, _ = labelled_rows(self, X, y)
+            rows, codes, weights = labelled_rows(self, X, y, sample_weight)
             members = np.zeros((0, len(rows)), dtype=bool)
         else:
-            rows, codes, members = self._labelled(check_domains(self, X, y, domain))
+            data = check_domains(self, X, y, domain, sample_weight=sample_weight)
+            rows, codes, weights, members = self._labelled(data)
         kernels, scales = self._base_kernels(rows)
-        solution = self._mix(kernels, one_against_rest(codes, len(self.classes_)))
+        solution = self._mix(kernels, one_against_rest(codes, len(self.classes_)), weights)
         self._keep(rows, members, scales, solution)
         return self
 
-    def _labelled(self, data: Domains) -> tuple[Array, Array, Array]:
-        """The labelled rows, their codes, and for each source which of them are its own."""
+    def _labelled(self, data: Domains) -> tuple[Array, Array, Array, Array]:
+        """The labelled rows, their codes and weights, and a mask of them for each source."""
         self.classes_, known = check_classes(self, data.classes), data.is_labelled
         members = np.array(data.source_names)[:, None] == data.domain[known]
-        return data.X[known], data.codes[known], members
+        return data.X[known], data.codes[known], data.weights[known], members
 
     def _base_kernels(self, X: Array) -> tuple[Array, Array]:
         """The kernels on X, and the factor by which each was scaled."""
@@ -129,11 +136,13 @@ class SimpleMKL(ScoreClassifier):
         kernels *= scales[:, None, None]
         return kernels, scales
 
-    def _mix(self, kernels: Array, signs: Array, **terms: Any) -> MKLSolution:
+    def _mix(self, kernels: Array, signs: Array, weights: Array, **terms: Any) -> MKLSolution:
         check_number("C", self.C, positive=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol, positive=True)
-        solution = solve_mkl(kernels, signs, self.C, tol=self.tol, max_iter=self.max_iter, **terms)
+        solution = solve_mkl(
+            kernels, signs, self.C * weights, tol=self.tol, max_iter=self.max_iter, **terms
+        )
         if not solution.converged:
             warn_not_converged(type(self).__name__, self.max_iter)
         self.kernel_weights_, self.n_iter_ = solution.weights, max(solution.n_iter, 1)

@@ -9,10 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from vistransfer._domains import UNLABELLED, canonical_order, dense, read_rows, warn_of_minus_one
+from vistransfer._domains import (
+    UNLABELLED,
+    canonical_order,
+    check_labels,
+    dense,
+    read_rows,
+    warn_of_minus_one,
+)
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.classifier._base import check_classes, check_labels
+from vistransfer.classifier._base import check_classes
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.solvers.kernels import median_squared_distance
 from vistransfer.solvers.mmd import mmd

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from vistransfer._domains import (
     UNLABELLED,
+    check_labels,
     check_weights,
     decode_labels,
     read_rows,
@@ -21,7 +22,7 @@ from vistransfer._domains import (
 from vistransfer._estimators import RowClassifier
 from vistransfer._typing import Array
 from vistransfer.classifier import LogisticClassifier
-from vistransfer.classifier.internal import check_labels, fit_weighted
+from vistransfer.classifier.internal import fit_weighted
 from vistransfer.exceptions import InputError
 
 

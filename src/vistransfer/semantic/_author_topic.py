@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from vistransfer._domains import UNLABELLED, read_rows
+from vistransfer._domains import UNLABELLED, check_labels, read_rows
 from vistransfer._typing import Array
 from vistransfer._validation import check_number, warn_not_converged
-from vistransfer.classifier.internal import ScoreClassifier, check_labels
+from vistransfer.classifier.internal import ScoreClassifier
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._descriptions import attribute_matrices
 

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import UNLABELLED, canonical_order, read_rows
+from vistransfer._domains import UNLABELLED, canonical_order, check_labels, read_rows
 from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.classifier.internal import check_labels
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._hierarchy import Tree, build_hierarchy, contrasts, insert_beside, leaves
 

@@ -32,7 +32,7 @@ def solve_mixed_svm(
     kernels: Array,
     weights: Array,
     signs: Array,
-    cost: float,
+    cost: float | Array,
     *,
     extra: Array | None = None,
     start: Array | None = None,
@@ -54,7 +54,7 @@ def solve_mixed_svm(
 def solve_mkl(
     kernels: Array,
     signs: Array,
-    cost: float,
+    cost: float | Array,
     *,
     discrepancy: Array | None = None,
     theta: float | None = None,
