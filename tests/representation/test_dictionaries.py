@@ -18,13 +18,20 @@ from vistransfer.solvers.sparse import stacked_ksvd
 @pytest.mark.parametrize("non_negative", [False, True])
 def test_self_taught_codes_solve_the_lasso_on_the_sources_atoms(shifted, non_negative):
     X, _, domain = shifted
-    model = rep.SelfTaught(non_negative=non_negative).fit(X, domain=domain)
+    model = rep.SelfTaught(penalty=0.2, non_negative=non_negative).fit(X, domain=domain)
     codes, atoms = model.transform(X), model.components_
     slopes = 2 * (unit_rows(X - model.origin_) - codes @ atoms) @ atoms.T
     np.testing.assert_allclose(slopes[codes != 0], 0.2 * np.sign(codes[codes != 0]), atol=1e-3)
     assert (codes.min() >= 0) == non_negative
     moved = np.where((domain == "target")[:, None], -X, X)
     np.testing.assert_allclose(model.fit(moved, domain=domain).components_, atoms)
+
+
+def test_self_taught_codes_do_not_empty_as_the_rows_widen(rng):
+    rows = rng.normal(size=(80, 1000))
+    model = rep.SelfTaught(n_rounds=2).fit(rows, domain=np.repeat(["source", "target"], 40))
+    assert model.penalty_ == pytest.approx(0.4 / np.sqrt(1000), rel=0.35)
+    assert np.mean(model.transform(rows[40:]) != 0) > 0.5
 
 
 def prototype_problem(rng, n_tasks):

@@ -1,6 +1,6 @@
 """Discriminative cross-domain dictionary learning."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,7 @@ class DCDDL(ScoreClassifier):
     """
 
     _sharpness = 2 * MARGIN_SHARPNESS  # the labels are 1 apart, and an SVM's margins 2
+    _state_version = 2
 
     def __init__(
         self,
@@ -56,6 +57,7 @@ class DCDDL(ScoreClassifier):
         n_nonzero: int = 10,
         atom_weight: float = 4.0,
         label_weight: float = 2.0,
+        source_share: float = 0.3,
         n_rounds: int = 20,
         target: str = "target",
         random_state: int | None = 0,
@@ -64,6 +66,7 @@ class DCDDL(ScoreClassifier):
         self.n_nonzero = n_nonzero
         self.atom_weight = atom_weight
         self.label_weight = label_weight
+        self.source_share = source_share
         self.n_rounds = n_rounds
         self.target = target
         self.random_state = random_state
@@ -74,6 +77,7 @@ class DCDDL(ScoreClassifier):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("atom_weight", self.atom_weight)
         check_number("label_weight", self.label_weight)
+        check_number("source_share", self.source_share, 0, 1)
         domains = check_domains(self, X, y, domain, source_labels=True, target_labels=True)
         train = domains.is_target & domains.is_labelled
         present, codes = np.unique(domains.codes[train], return_inverse=True)
@@ -87,7 +91,7 @@ class DCDDL(ScoreClassifier):
             members = target[codes == code]
             source = rows[~domains.is_target & (domains.codes == original)]
             if len(source):  # a class that the source lacks is its own partner
-                partners[codes == code] = source[nearest_rows(members, source)[:, 0]]
+                partners[codes == code] = _partners(members, source)
             size = min(self.atoms_per_class, len(members))
             sparsity = min(self.n_nonzero, (size + 1) // 2)
             firsts.append(ksvd(members, size, sparsity, n_rounds=5, random_state=self.random_state))
@@ -108,5 +112,21 @@ class DCDDL(ScoreClassifier):
         self.coef_, self.errors_ = weights.T, whole.objective
         return self
 
+    @classmethod
+    def _upgrade_state(cls, version: int, options: dict[str, Any], fitted: dict[str, Any]) -> None:
+        options["source_share"] = 0.0
+
     def _scores(self, X: Array) -> Array:
-        return omp(unit_rows(X - self.mean_), self.target_atoms_, self.n_nonzero) @ self.coef_.T
+        share = self.source_share
+        atoms = (1 - share) * self.target_atoms_ + share * self.source_atoms_
+        return omp(unit_rows(X - self.mean_), atoms, self.n_nonzero) @ self.coef_.T
+
+
+def _partners(target: Array, source: Array) -> Array:
+    """For each target row, the unit mean of the source rows that it is nearest to.
+
+    Its own nearest source row always counts, so that no target row is left without a partner.
+    """
+    linked = nearest_rows(source, target)[:, 0] == np.arange(len(target))[:, None]
+    linked[np.arange(len(target)), nearest_rows(target, source)[:, 0]] = True
+    return unit_rows(linked @ source)

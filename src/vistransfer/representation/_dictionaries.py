@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
@@ -10,8 +11,13 @@ from vistransfer._estimators import NumberedFeatures, RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.representation._base import DomainTransformer
+from vistransfer.solvers.kernels import sample_rows
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.sparse import ksvd, lasso_codes, learn_lasso_dictionary, omp
+
+# Measured by benchmarks/related_or_noise.py. With more atoms or a larger penalty, rows of one class
+# share few atoms, and a classifier on a few labels has nothing to go by.
+_MOST_ATOMS, _PENALTY_SHARE = 64, 0.4
 
 
 class KSVD(NumberedFeatures, RowEstimator):
@@ -101,12 +107,13 @@ class SelfTaught(DomainTransformer):
     """
 
     _trains_on_target_alone = True
+    _state_version = 2
 
     def __init__(
         self,
         *,
         n_atoms: int | None = None,
-        penalty: float = 0.2,
+        penalty: float | None = None,
         non_negative: bool = False,
         n_rounds: int = 20,
         target: str = "target",
@@ -123,15 +130,18 @@ class SelfTaught(DomainTransformer):
         source = domains.X[~domains.is_target]
         n_atoms = self.n_atoms
         if n_atoms is None:
-            n_atoms = min(2 * source.shape[1], len(source), 256)
+            n_atoms = min(2 * source.shape[1], len(source), _MOST_ATOMS)
         check_number("n_atoms", n_atoms, 1, integer=True)
-        check_number("penalty", self.penalty, 0, 2, positive=True)  # from 2 up, all codes are zero
         check_number("n_rounds", self.n_rounds, integer=True)
         self.origin_ = source.min(axis=0) if self.non_negative else source.mean(axis=0)
+        rows = unit_rows(source - self.origin_)
+        default = _PENALTY_SHARE * _typical_cosine(rows)
+        self.penalty_ = default if self.penalty is None else self.penalty
+        check_number("penalty", self.penalty_, 0, 2, positive=True)  # from 2 up, all codes are zero
         self.components_ = learn_lasso_dictionary(
-            unit_rows(source - self.origin_),
+            rows,
             n_atoms,
-            self.penalty,
+            self.penalty_,
             non_negative=self.non_negative,
             n_rounds=self.n_rounds,
             random_state=self.random_state,
@@ -139,4 +149,16 @@ class SelfTaught(DomainTransformer):
 
     def _map_target(self, X: Array) -> Array:
         rows = unit_rows(X - self.origin_)
-        return lasso_codes(rows, self.components_, self.penalty, non_negative=self.non_negative)
+        return lasso_codes(rows, self.components_, self.penalty_, non_negative=self.non_negative)
+
+    @classmethod
+    def _upgrade_state(cls, version: int, options: dict[str, Any], fitted: dict[str, Any]) -> None:
+        if fitted:
+            fitted["penalty_"] = options["penalty"]
+
+
+def _typical_cosine(rows: Array) -> float:
+    """The root mean square of the cosines among unit rows, as they would be about their mean."""
+    sample = unit_rows(sample_rows(rows, 500) - rows.mean(axis=0))
+    cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+    return float(np.sqrt(np.mean(cosines**2))) if cosines.any() else 1.0
