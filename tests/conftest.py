@@ -10,6 +10,8 @@ from vistransfer._storage import cache_directory
 from vistransfer.cli.app import app
 from vistransfer.exceptions import InputError
 
+os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # importing torch would take POT seconds
+
 
 def pytest_collection_modifyitems(items):
     """The slowest files start first, so that no core waits for them at the end."""

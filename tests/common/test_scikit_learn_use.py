@@ -1,6 +1,7 @@
 """What a user of scikit-learn and pandas takes for granted."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from tests.common.problem import FIT, make_problem
 from tests.representation.cases import ADAPTERS
 from vistransfer import classifier, semantic, stack_domains
 from vistransfer import representation as rep
+from vistransfer._domains import is_present
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import TargetKFold
 
@@ -160,7 +162,22 @@ def test_a_weight_counts_as_so_many_copies_of_its_row(case):
     np.testing.assert_allclose(weighted.predict_proba(PROBLEM.X_test), expected, atol=5e-3)
 
 
-@pytest.mark.parametrize("adapter", [rep.CORAL(), rep.LinearOT()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [classifier.MultiKT, classifier.DASVM, classifier.MixSVM, classifier.AdaptiveMKL]
+)
+def test_light_rows_with_wrong_labels_do_no_harm(model):
+    X, y, domain = stacked()
+    wrong = np.where(is_present(y), np.roll(CODES, 1), None)
+    X, y, domain = np.r_[X, X, X], np.r_[y, wrong, wrong], np.tile(domain, 3)
+    fit = partial(model().fit, X, y, domain) if has_fit_parameter(model, "domain") else None
+    fit = fit or partial(model(sources=[classifier.SVM().fit(*SOURCE)]).fit, X, y)
+    assert fit().score(TARGET, TRUTH) < 0.5
+    assert fit(sample_weight=np.repeat([1, 1e-3, 1e-3], 120)).score(TARGET, TRUTH) > 0.9
+
+
+@pytest.mark.parametrize(
+    "adapter", [rep.CORAL(), rep.LinearOT(), rep.OptimalTransport(entropy=0.1)], ids=repr
+)
 def test_weights_reach_an_adapter_and_its_classifier(adapter):
     X, y, domain = stacked()
     rows, pipeline = np.repeat(np.arange(len(X)), repeats(X)), rep.DomainPipeline(adapter)

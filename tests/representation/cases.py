@@ -5,6 +5,8 @@ ADAPTERS = {
     "feature-replication": rep.FeatureReplication(),
     "coral": rep.CORAL(),
     "linear-ot": rep.LinearOT(),
+    "optimal-transport": rep.OptimalTransport(),
+    "sinkhorn": rep.OptimalTransport(entropy=0.1, class_penalty=0.01),
     "subspace-alignment": rep.SubspaceAlignment(),
     "gfk": rep.GFK(n_components=4),
     "tca": rep.TCA(),
@@ -19,20 +21,17 @@ ADAPTERS = {
     "sparse-prototypes": rep.SparsePrototypes(),
     "low-rank": rep.LowRankReconstruction(tol=1e-2),
 }
+WEIGHTERS = {"kmm": rep.KMM(), "ulsif": rep.ULSIF()}
 WEIGHTS_ONLY = "it weights the fitted rows and maps none; its pipeline takes this check"
+NO_OUTPUTS = dict.fromkeys(["unfitted", "shuffle", "degenerate", "bad input", "save"], WEIGHTS_ONLY)
 
 CASES = [
     *(Case(name, adapter, "domains") for name, adapter in ADAPTERS.items()),
     *(
         Case(f"{name}-pipeline", rep.DomainPipeline(adapter), "domains")
-        for name, adapter in {**ADAPTERS, "kmm": rep.KMM(), "k-svd": rep.KSVD()}.items()
+        for name, adapter in {**ADAPTERS, **WEIGHTERS, "k-svd": rep.KSVD()}.items()
     ),
-    Case(
-        "kmm",
-        rep.KMM(),
-        "domains",
-        dict.fromkeys(["unfitted", "shuffle", "degenerate", "bad input", "save"], WEIGHTS_ONLY),
-    ),
+    *(Case(name, weighter, "domains", NO_OUTPUTS) for name, weighter in WEIGHTERS.items()),
     Case("pseudo-labelling", rep.PseudoLabelling(), "domains"),
     Case("k-svd", rep.KSVD(n_rounds=3), "rows"),
     Case("dcddl", rep.DCDDL(), "domains"),

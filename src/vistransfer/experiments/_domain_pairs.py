@@ -163,7 +163,8 @@ def _estimators(
     family = [method for method in list_methods() if method.family == "representation"]
     allowed = [m.name for m in family if not any(lacking.get(need) for need in m.needs)]
     if classifier.startswith("nearest"):
-        allowed.remove("kmm")  # a nearest neighbour cannot be weighted
+        # A nearest neighbour cannot be weighted.
+        allowed = [name for name in allowed if name not in ("kmm", "ulsif")]
     final = CLASSIFIERS[classifier]
     baselines = list(BASELINES) if target_labels else ["source-only"]
     chosen = {name: (BASELINES[name](estimator=final), False) for name in baselines}

@@ -2,6 +2,7 @@ from ._components import JDA as JDA
 from ._components import TCA as TCA
 from ._correspondence import SCL as SCL
 from ._dcddl import DCDDL as DCDDL
+from ._density_ratio import ULSIF as ULSIF
 from ._dictionaries import KSVD as KSVD
 from ._dictionaries import SelfTaught as SelfTaught
 from ._embedding import MMDE as MMDE
@@ -20,4 +21,5 @@ from ._pseudo_labels import PseudoLabelling as PseudoLabelling
 from ._replication import FeatureReplication as FeatureReplication
 from ._subspaces import GFK as GFK
 from ._subspaces import SubspaceAlignment as SubspaceAlignment
+from ._transport import OptimalTransport as OptimalTransport
 from ._weighting import KMM as KMM

@@ -104,8 +104,13 @@ class KMM(RowEstimator):
         everywhere = np.ones(len(domains.X))
         everywhere[~domains.is_target] = weights
         self.weights_ = domains.in_input_order(everywhere)
-        self.effective_size_ = float(weights.sum() ** 2 / (weights @ weights or 1.0))
+        self.effective_size_ = effective_size(weights)
         return self
+
+
+def effective_size(weights: Array) -> float:
+    """How many rows of equal weight the weighted ones are worth."""
+    return float(weights.sum() ** 2 / (weights @ weights or 1.0))
 
 
 def _project(b: Array, ceiling: float, slack: float) -> Array:
