@@ -27,6 +27,7 @@ CASES = [
     Case("ldml", metric.LDML(), "pairs"),
     Case("ldml-converged", metric.LDML(alpha=1e-3), "pairs"),
     Case("product-svm", metric.ProductSVM(), "pairs", ORIGIN),
+    Case("supervised-metric", metric.SupervisedMetric(metric.KISSME(), n_pairs=200), "labels"),
     Case("pair-pipeline", pipeline, "pairs"),
     Case("instance-transfer", metric.InstanceTransfer(), "pair domains"),
     Case("parameter-transfer", metric.ParameterTransfer(), "pair domains"),

@@ -2,6 +2,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy.optimize import check_grad
+from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.model_selection import GridSearchCV
 
@@ -16,6 +17,7 @@ from vistransfer.metric import (
     InverseCovariance,
     ParameterTransfer,
     ProductSVM,
+    SupervisedMetric,
 )
 from vistransfer.metric._ldml import ldml_objective
 from vistransfer.metric.internal import draw_pairs
@@ -196,3 +198,27 @@ def test_parameter_transfer_starts_from_the_source_metric(data):
     prior = ITML().fit(pairs[:20], same[:20]).get_mahalanobis_matrix()
     expected = ITML(prior=prior).fit(pairs[20:], same[20:])
     np.testing.assert_allclose(fitted.decision_function(pairs), expected.decision_function(pairs))
+
+
+def test_a_supervised_metric_is_its_learner_on_pairs_from_different_groups(rng):
+    X, y, groups = rng.normal(size=(8, 3)), np.array([0, 0, 0, 0, 1, 1, 1, None]), np.arange(8) // 2
+    seen = []
+
+    class Watched(KISSME):
+        def _fit(self, pairs, same):
+            seen.append((cdist(pairs.reshape(-1, 3), X).argmin(axis=1).reshape(-1, 2), same))
+            super()._fit(pairs, same)
+
+    model = SupervisedMetric(Watched()).fit(X, y, groups)
+    [(index, same)] = seen
+    assert sorted(map(sorted, index[same].tolist())) == [
+        [0, 2],
+        [0, 3],
+        [1, 2],
+        [1, 3],
+        [4, 6],
+        [5, 6],
+    ]
+    assert len(same) == 12 and 7 not in index
+    assert (y[index[~same, 0]] != y[index[~same, 1]]).all()
+    np.testing.assert_allclose(model.transform(X), KISSME().fit(X[index], same).transform(X))

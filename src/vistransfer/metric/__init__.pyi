@@ -10,6 +10,7 @@ from ._multi_logdet import MultiSourceLogDet as MultiSourceLogDet
 from ._pipeline import PairPipeline as PairPipeline
 from ._pool import PoolCosine as PoolCosine
 from ._product import ProductSVM as ProductSVM
+from ._supervised import SupervisedMetric as SupervisedMetric
 from ._tml import TML as TML
 from ._transfer import InstanceTransfer as InstanceTransfer
 from ._transfer import ParameterTransfer as ParameterTransfer
