@@ -5,8 +5,13 @@ from ._adaptation.self_training import SelfTraining as SelfTraining
 from ._crossview.guard import CrossViewGuard as CrossViewGuard
 from ._gain import Gain as Gain
 from ._report import Report as Report
+from ._scorers import entropy_score as entropy_score
+from ._scorers import importance_weighted_score as importance_weighted_score
+from ._scorers import neighbourhood_density_score as neighbourhood_density_score
+from ._scorers import reverse_score as reverse_score
 from ._similarity.guard import SimilarityGuard as SimilarityGuard
 from ._table import Method as Method
 from ._table import get_method as get_method
 from ._table import list_methods as list_methods
+from ._target_split import DomainKFold as DomainKFold
 from ._target_split import TargetKFold as TargetKFold
