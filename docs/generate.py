@@ -18,7 +18,9 @@ def method_tables():
         yield "| name | what it does | needs | cost | citation | form | class |"
         yield "|---|---|---|---|---|---|---|"
         for m in list_methods(command):
-            form = "reconstruction" if m.reconstruction else "faithful" if m.citation else ""
+            form = "modified" if m.departure else "faithful" if m.citation else ""
+            form = "reconstruction" if m.reconstruction else form
+            form += f": {m.departure}" if m.departure else ""
             cells = [m.summary, ", ".join(m.needs), m.cost, m.citation, form]
             text = " | ".join(cell.replace("|", r"\|") for cell in cells)
             yield f"| `{m.name}` | {text} | `{m.estimator}` |"

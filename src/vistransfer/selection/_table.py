@@ -26,17 +26,21 @@ class Method:
     estimator : str
         The class's public name under ``vistransfer``, such as "metric.ITML".
     summary : str
+        What it does, in one line.
     needs : tuple of str
         The kinds of data that it cannot do without, such as "target labels".
     cost : str
         How the time to fit grows.
     citation : str
+        Who published it, and where; empty for a plain baseline.
     command : str
         The command and flag that take `name`; empty if it is reached from Python alone.
     reconstruction : bool
         True when only the idea is known to be the cited authors', and the details are ours.
     options : mapping
         The constructor's arguments that make the class this method.
+    departure : str
+        How the method, with its defaults, knowingly differs from the published one.
     """
 
     name: str
@@ -49,6 +53,7 @@ class Method:
     command: str = ""
     reconstruction: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
+    departure: str = ""
 
     @property
     def estimator_class(self) -> Any:
@@ -62,7 +67,13 @@ class Method:
         return list(inspect.signature(self.estimator_class).parameters)
 
     def build(self, **options: Any) -> Any:
-        """An unfitted estimator, with `options` over the table's."""
+        """An unfitted estimator.
+
+        Parameters
+        ----------
+        **options
+            Arguments of the class, which take the place of the table's.
+        """
         if unknown := sorted(set(options) - set(self.option_names)):
             known = ", ".join(self.option_names) or "none"
             raise InputError(f"{self.name} has no option {unknown[0]!r}; it has: {known}")
@@ -79,12 +90,42 @@ def _read_table() -> tuple[Method, ...]:
 
 
 def list_methods(command: str | None = None) -> list[Method]:
-    """Every method, or those that a command and flag take, such as ``"fit --metric"``."""
+    """The rows of the method table.
+
+    Parameters
+    ----------
+    command : str, default=None
+        Keep those that this command and flag take, such as ``"fit --metric"``. None keeps all.
+
+    Returns
+    -------
+    methods : list of Method
+        By family, and within it in the table's order.
+    """
     return [method for method in _read_table() if command in (None, method.command)]
 
 
 def get_method(name: str, command: str | None = None) -> Method:
-    """The method called `name`, among those of `command` if that is given."""
+    """One row of the method table.
+
+    Parameters
+    ----------
+    name : str
+        The method's name, in any letter case.
+    command : str, default=None
+        Look only among those that this command and flag take.
+
+    Returns
+    -------
+    method : Method
+        Its `build` makes the estimator.
+
+    Examples
+    --------
+    >>> from vistransfer.selection import get_method
+    >>> get_method("tca").build(n_components=5)
+    TCA(n_components=5)
+    """
     methods = {method.name: method for method in list_methods(command)}
     if name.lower() not in methods:
         close = difflib.get_close_matches(name.lower(), methods, n=3)

@@ -20,6 +20,7 @@ def methods(as_json: options.Json = False) -> None:
                     else method.citation
                 )
                 notes = [f"Needs {', '.join(method.needs) or 'nothing'}", credit]
+                notes.append(method.departure and f"Unlike the paper: {method.departure}")
                 output.lines.append(f"  {method.name:<26}{method.summary}")
                 output.lines.append(f"{'':<28}{'. '.join(filter(None, notes))}")
         del output.lines[0]
