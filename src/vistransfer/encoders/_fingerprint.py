@@ -13,7 +13,7 @@ _TRACKED = f"{_POOLED} size scales length stride tube compensate mirror"
 RELEASED_OPTIONS = {
     "xclip": "precision quality",
     "dinov2": "precision frames",
-    "vjepa": "precision quality frames size",
+    "vjepa": "precision quality frames size mirror",
     "hf": "precision model frames",
     "stip": f"{_POOLED} size",
     "motion": _TRACKED,

@@ -40,16 +40,23 @@ def follow_motion(frames: Frames, later: Frames) -> tuple[Array, Array]:
 
 def motion_energy(first: Array, second: Array) -> Array:
     """How much each pixel moves against the camera, at half size."""
+    return motion_field(first, second)[0]
+
+
+def motion_field(first: Array, second: Array) -> tuple[Array, Array]:
+    """`motion_energy`, and each pixel's heading: from -1 for leftward to 1 for rightward."""
     size = (first.shape[1] // 2, first.shape[0] // 2)
     a, b = (
         cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
         for frame in (first, second)
     )
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(a, b, None)
-    speed = np.linalg.norm(flow - np.median(flow, axis=(0, 1)), axis=2)
+    flow = flow - np.median(flow, axis=(0, 1))
+    speed = np.linalg.norm(flow, axis=2)
     # Flow bleeds into the still background, where the picture does not change.
     energy = speed * np.minimum(cv2.blur(cv2.absdiff(a, b).astype(np.float32), (3, 3)), 20)
-    return np.maximum(energy - 3 * np.median(energy), 0).astype(np.float64)
+    energy = np.maximum(energy - 3 * np.median(energy), 0).astype(np.float64)
+    return energy, flow[..., 0] / np.maximum(speed, 1e-6)
 
 
 def extent(profile: Array) -> Array:

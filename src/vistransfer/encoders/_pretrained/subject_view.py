@@ -1,24 +1,35 @@
 """A steady view of whatever moves, for a network that would take a shaking crop for motion."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.encoders._pretrained.motion_views import extent, motion_energy
+from vistransfer.encoders._pretrained.motion_views import extent, motion_field
 
 _MARGIN = 1.4
 _MAX_ZOOM = 1.6
 _MAX_SQUEEZE = 1.5
 
 
-def subject_view(frames: Array, later: Array, side: int) -> tuple[Array, Array]:
+class SubjectView(NamedTuple):
+    """Two sets of square frames, and where the motion goes: from -1 (left) to 1 (right)."""
+
+    frames: Array
+    later: Array
+    heading: float
+
+
+def subject_view(frames: Array, later: Array, side: int) -> SubjectView:
     """Both sets of frames as squares, cropped about what moves from each to its `later` one.
 
     The crop stands still, or pans at a constant speed after a subject that travels further than
     its own width. Motion that is wider than the picture is high is pressed into the square.
     """
     height, width = frames.shape[1:3]
-    energy = np.array([motion_energy(*two) for two in zip(frames, later, strict=True)]) + 1e-9
+    energy, headings = np.stack([*map(motion_field, frames, later)], axis=1)
+    energy += 1e-9
     top, bottom = extent(energy.sum(axis=(0, 2)))
     pan = _pan(energy.sum(axis=1))
     steadied = [np.roll(row, -round(by / 2)) for row, by in zip(energy.sum(1), pan, strict=True)]
@@ -37,7 +48,11 @@ def subject_view(frames: Array, later: Array, side: int) -> tuple[Array, Array]:
         )
 
     half_step = (pan[1] - pan[0]) / 2
-    return np.array([*map(crop, frames, pan)]), np.array([*map(crop, later, pan + half_step)])
+    return SubjectView(
+        np.array([*map(crop, frames, pan)]),
+        np.array([*map(crop, later, pan + half_step)]),
+        float(np.average(headings, weights=energy)),
+    )
 
 
 def _pan(profiles: Array) -> Array:

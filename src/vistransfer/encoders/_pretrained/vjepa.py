@@ -25,6 +25,8 @@ CHECKPOINT = HubFile(
     "model.safetensors",
     "35aeab96e8513d9cc60ee08c1642dd121c86452c926ce3599b3317896a320396",
 )
+# Motion to and fro has a heading near 0, whose sign is chance and must not decide the mirroring.
+_HEADS_LEFT = -0.2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,13 +38,15 @@ class VJepa(Encoder):
     precision : {"int8", "float32"}, default="int8"
         "float32" takes twice as long, and matches the published network.
     quality : {"fast", "balanced", "best"}, default="fast"
-        "fast" is one view, cropped to whatever moves. "balanced" averages that with the mirror
-        image of the frames between, so that left and right matter less. "best" adds the mirror
-        images of both.
+        "fast" is one view, cropped to whatever moves. "balanced" averages that with a view of the
+        frames between, mirrored. "best" adds the mirror images of both.
     frames : int, default=8
         How many evenly spaced frames a view has: an even number up to 64.
     size : int, default=160
         The side of a view in pixels: a multiple of 16 up to 384.
+    mirror : bool, default=True
+        Whether left and right are the same action. The network was trained to tell them apart, so
+        a subject that heads left is shown to it mirrored. With False no view is mirrored.
     """
 
     name = "vjepa"
@@ -53,6 +57,7 @@ class VJepa(Encoder):
     quality: str = "fast"
     frames: int = 8
     size: int = 160
+    mirror: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,6 +93,10 @@ class VJepa(Encoder):
         even = np.array(even_positions(2 if clip.item.is_image else self.frames))
         sampled = clip.sample([*even, *(even + 0.5 / len(even) - 1e-3)], Look(self.input_size))
         exposed = stacked(even_exposure(lift_shadows(sampled)), self.input_size)
-        frames, later = subject_view(exposed[: len(even)], exposed[len(even) :], self.size)
-        views = [frames, later[:, :, ::-1], frames[:, :, ::-1], later]
+        frames, later, heading = subject_view(*np.split(exposed, 2), self.size)
+        if self.mirror and heading < _HEADS_LEFT:
+            frames, later = frames[:, :, ::-1], later[:, :, ::-1]
+        views = [frames, later]
+        if self.mirror:
+            views = [frames, later[:, :, ::-1], frames[:, :, ::-1], later]
         return views[: {"fast": 1, "balanced": 2, "best": 4}[self.quality]]
