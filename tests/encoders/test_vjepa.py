@@ -13,6 +13,8 @@ from vistransfer.encoders._pretrained.graph import Checkpoint
 from vistransfer.encoders._pretrained.subject_view import subject_view
 from vistransfer.encoders._pretrained.views import IMAGENET, lift_shadows
 from vistransfer.exceptions import InputError
+from vistransfer.media.item import Item
+from vistransfer.media.opening import open_clip
 from vistransfer.solvers.linalg import unit_rows
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
@@ -108,15 +110,23 @@ def block_columns(view):
 
 
 def test_a_small_subject_is_enlarged_and_the_ground_stands_still():
-    view, _ = subject_view(scene([180, 190] * 4), scene([186, 184] * 4), 120)
+    view = subject_view(scene([180, 190] * 4), scene([186, 184] * 4), 120).frames
     assert (view[0, ..., 0] > 240).sum() > 2 * 20 * 40
     assert (view[:, :10] == view[0, :10]).all()
 
 
 def test_a_travelling_subject_is_followed():
     lefts = np.arange(40, 200, 20)
-    for view in subject_view(scene(lefts), scene(lefts + 10), 120):
+    for view in subject_view(scene(lefts), scene(lefts + 10), 120)[:2]:
         assert np.abs(block_columns(view) - 60).max() < 20
+
+
+@pytest.mark.parametrize("mirror", [True, False])
+def test_a_subject_that_heads_left_is_turned_unless_left_and_right_matter(tmp_path, mirror):
+    leftward = Item(save(tmp_path / "a.mp4", list(scene(range(116, 100, -1)))))
+    [view] = get_encoder("vjepa", size=64, mirror=mirror)._views(open_clip(leftward))
+    columns = block_columns(view)
+    assert (columns[-1] > columns[0]) == mirror
 
 
 def test_dark_frames_are_lifted_even_beside_a_lamp_and_others_are_left():

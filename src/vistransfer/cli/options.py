@@ -19,7 +19,8 @@ EncoderName = Annotated[
     str | None,
     Option(
         "--encoder",
-        help="xclip (the default for video), dinov2 (for images), stip, motion, ...; join with +.",
+        help="xclip (the default for video), dinov2 (for images), vjepa, motion, ...; join with +. "
+        "fit, evaluate and adapt also take auto.",
     ),
 ]
 Quality = Annotated[
@@ -76,6 +77,17 @@ def choose_encoder(
     if quality:
         options["quality"] = quality
     return get_encoder(name or default, **options) if name or options else None
+
+
+def encoder_or_auto(
+    name: str | None, settings: dict[str, Any], *, quality: str | None, default: str
+) -> "Encoder | str | None":
+    """As `choose_encoder`, for a command that has labels by which to try the encoders."""
+    from vistransfer.encoders.internal import AUTO
+
+    if name and name.lower() == AUTO and not quality:
+        return AUTO
+    return choose_encoder(name, settings, quality=quality, default=default)
 
 
 def refuse_unused(settings: dict[str, Any]) -> None:

@@ -65,7 +65,7 @@ def encoder_and_options(
 
     parsed = options.parse_settings(settings)
     default = default_encoder_name(getattr(clips, "clips", clips))  # type: ignore[arg-type]
-    encoder = options.choose_encoder(name, parsed, quality=quality, default=default)
+    encoder = options.encoder_or_auto(name, parsed, quality=quality, default=default)
     return {"encoder": encoder, "options": parsed}
 
 
@@ -83,18 +83,18 @@ def model_for(
     from vistransfer.encoders.internal import default_encoder_name
     from vistransfer.tasks import SimilarityModel
 
-    asked = encoder_and_options(clips, encoder, quality, settings)
-    options.refuse_unused(asked["options"])
+    parsed, default = options.parse_settings(settings), default_encoder_name(clips)
+    asked = options.choose_encoder(encoder, parsed, quality=quality, default=default)
+    options.refuse_unused(parsed)
     if path:
         if unlabeled:
             raise InputError("a saved model is used as it is; give --unlabeled to fit instead")
         model = SimilarityModel.load(path)
-        model.encoding.agreeing_with(asked["encoder"])
+        model.encoding.agreeing_with(asked)
         return model
-    if clips.X is not None and not asked["encoder"]:
+    if clips.X is not None and not asked:
         return SimilarityModel._bundled(clips.fingerprint, unlabeled, jobs)
-    chosen = asked["encoder"] or default_encoder_name(clips)
-    return SimilarityModel.default(chosen, unlabeled=unlabeled, jobs=jobs)
+    return SimilarityModel.default(asked or default, unlabeled=unlabeled, jobs=jobs)
 
 
 def evaluation_data(result: "SimilarityEvaluation") -> dict[str, Any]:

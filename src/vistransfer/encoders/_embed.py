@@ -64,7 +64,7 @@ def embed(
         return collection
     encoder = encoder or get_encoder(default_encoder_name(collection))
     if encoder.needs_fitting:
-        raise InputError("this encoder needs a vocabulary: give --source to fit one, or --model")
+        raise InputError("this encoder needs a vocabulary: give `sources` to fit one, or `model`")
 
     download_first(encoder, executor)
     parts = [(part, part.fingerprint) for part in parts_of(encoder)]

@@ -10,6 +10,8 @@ from vistransfer.encoders._combined import CombinedEncoder
 from vistransfer.encoders._fingerprint import Fingerprint, Identity
 from vistransfer.exceptions import InputError
 
+# Not an encoder, but the request to try some: see tasks/_encoder_choice.py.
+AUTO = "auto"
 # Imported on demand: some need OpenCV and Numba, others ONNX Runtime.
 ENCODERS = {
     "xclip": "_pretrained.xclip:XClip",
@@ -96,6 +98,11 @@ def rebuild(identity: Identity) -> Encoder | None:
 
 def _encoder_class(name: str) -> Any:
     key = name.partition(":")[0].lower()
+    if key == AUTO:
+        raise InputError(
+            "the encoder auto is chosen by labels, so only fit, evaluate and adapt take it, and "
+            "with no option or other part"
+        )
     if key not in ENCODERS:
         raise InputError(f"there is no encoder {name!r}; choose from {', '.join(ENCODERS)}")
     module, _, class_name = ENCODERS[key].partition(":")

@@ -19,6 +19,7 @@ from ._pretrained.text import WIDTH as WIDTH
 from ._pretrained.text_prompts import name_vectors as name_vectors
 from ._pretrained.text_prompts import read_phrases as read_phrases
 from ._pretrained.xclip import XClip as XClip
+from ._registry import AUTO as AUTO
 from ._registry import default_encoder_name as default_encoder_name
 from ._registry import option_names as option_names
 from ._registry import restore_encoder as restore_encoder

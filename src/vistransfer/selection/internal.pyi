@@ -1,5 +1,8 @@
 from ._adaptation.building import COMMAND as COMMAND
 from ._adaptation.smoothing import some_rows as some_rows
+from ._decision import Candidate as Candidate
+from ._decision import Judge as Judge
+from ._decision import decide as decide
 from ._gain import cautious_gain as cautious_gain
 from ._gain import cluster_ids as cluster_ids
 from ._gain import paired_gain as paired_gain

@@ -52,14 +52,14 @@ class Encoding:
             if stored and not (encoder := encoder or restore_encoder(named)):
                 raise InputError(
                     f"{stored[0].name}: its encoder cannot be rebuilt from the file, so the media "
-                    "beside it cannot be encoded alike; embed them first, or name --encoder"
+                    "beside it cannot be encoded alike; embed them first, or name `encoder`"
                 )
             encoder = encoder or get_encoder(default_encoder_name(*collections))
             encoder = fit_vocabulary(
                 encoder, *(vocabulary_from or collections), seed=seed, jobs=jobs
             )
         elif encoder and encoder.needs_fitting:
-            raise InputError(f"{stored[0].name}: these are vectors already; leave --encoder out")
+            raise InputError(f"{stored[0].name}: these are vectors already; leave `encoder` out")
 
         embedded = [embed(collection, encoder, jobs=jobs) for collection in collections]
         embedded, feature_names = _in_one_order(embedded)

@@ -101,12 +101,12 @@ def on_device(
 
 
 def check_device(device: str) -> None:
-    torch = import_extra("torch", f"--device {device}")
-    import_extra("transformers", f"--device {device}")
+    torch = import_extra("torch", f"`device` {device}")
+    import_extra("transformers", f"`device` {device}")
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if int(device.partition(":")[2] or 0) >= count:
         cause = f"finds {count or 'no'} GPU" if torch.version.cuda else "was built without CUDA"
-        raise InputError(f"--device {device}: no such GPU; PyTorch {torch.__version__} {cause}")
+        raise InputError(f"`device` {device}: no such GPU; PyTorch {torch.__version__} {cause}")
 
 
 def for_device(encoder: Encoder, device: str) -> Encoder:
@@ -114,7 +114,7 @@ def for_device(encoder: Encoder, device: str) -> Encoder:
     if device == "cpu":
         return encoder
     if not any(hasattr(part, "precision") for part in parts_of(encoder)):
-        raise InputError(f"--device {device}: only xclip, vjepa, dinov2 and hf:NAME run on a GPU")
+        raise InputError(f"`device` {device}: only xclip, vjepa, dinov2 and hf:NAME run on a GPU")
     half: dict[str, Any] = {"precision": "float16"}
     parts = [replace(p, **half) if hasattr(p, "precision") else p for p in parts_of(encoder)]
     return (
@@ -127,7 +127,7 @@ def check_runs_on(encoder: Encoder, device: str, owner: object) -> None:
     if for_device(encoder, device).fingerprint != encoder.fingerprint:
         raise InputError(
             f"{owner}: its vectors are not of half precision, as those from a GPU are; "
-            "leave --device out, or start afresh with it"
+            "leave `device` out, or start afresh with it"
         )
 
 

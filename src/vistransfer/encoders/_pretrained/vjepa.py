@@ -91,7 +91,8 @@ class VJepa(Encoder):
         from vistransfer.encoders._pretrained.subject_view import subject_view
 
         even = np.array(even_positions(2 if clip.item.is_image else self.frames))
-        sampled = clip.sample([*even, *(even + 0.5 / len(even) - 1e-3)], Look(self.input_size))
+        look = Look(self.input_size, deinterlace=True)
+        sampled = clip.sample([*even, *(even + 0.5 / len(even) - 1e-3)], look)
         exposed = stacked(even_exposure(lift_shadows(sampled)), self.input_size)
         frames, later, heading = subject_view(*np.split(exposed, 2), self.size)
         if self.mirror and heading < _HEADS_LEFT:

@@ -22,6 +22,7 @@ from vistransfer.selection.internal import paired_gain
 from vistransfer.solvers.linalg import paired_dots, unit_rows
 from vistransfer.solvers.threshold import calibration_bins, svm_threshold
 from vistransfer.tasks._classifiers import row_digests
+from vistransfer.tasks._encoder_choice import encoder_hint
 from vistransfer.tasks._similarity.fitting import DRAWN_PAIRS, Fitter, pairs_of, read_target
 from vistransfer.tasks._similarity.folds import given_folds, make_folds
 from vistransfer.tasks._similarity.model import SimilarityModel
@@ -124,9 +125,14 @@ def evaluate_similarity(
         folds, notes = make_folds(target, seed)
         tested, pool = [], fitter.unlabelled
         for name, train, test in folds:
-            fitted = SimilarityModel._of(fitter.fit(train, estimate=False))
+            # An "auto" encoder is chosen in each fold, so that test labels have no say in it.
+            own, choice = fitter.with_encoder_for(train)
+            notes = [*notes, *(f"Fold {name}. {line}" for line in choice[:1]), *choice[1:]]
+            fitted = SimilarityModel._of(own.fit_resolved(train, estimate=False))
             train, test = (_embedded(part, fitted, jobs) for part in (train, test))
             tested.append(_test(name, fitted, test, _cosine_threshold(train)))
+        accuracy = float(np.mean([fold.figures(fold.log_odds)["accuracy"] for fold in tested]))
+        notes = [*notes, *encoder_hint(options.encoder, fitted.encoding, accuracy)]
     else:
         if options.given:
             raise InputError(f"a fitted model is tested as it is; leave `{options.given[0]}` out")

@@ -26,6 +26,7 @@ from vistransfer.selection import Gain, SimilarityGuard
 from vistransfer.selection.internal import PRESETS, PairValidation, Recipe, SourceData
 from vistransfer.semantic import AttributeSpace
 from vistransfer.tasks._classifiers import row_digests
+from vistransfer.tasks._encoder_choice import encoder_hint, resolve_encoder
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._similarity.options import FitOptions
 from vistransfer.tasks._words import spaces as words
@@ -106,7 +107,20 @@ class Fitter:
             [] if given.unlabeled is None else [read_collection(given.unlabeled)],
         )
 
-    def fit(self, target: PairList | Collection, *, estimate: bool = True) -> Fitted:
+    def fit(self, target: PairList | Collection) -> Fitted:
+        """A model for the user, with what there is to say about its encoder."""
+        fitter, notes = self.with_encoder_for(target)
+        model = fitter.fit_resolved(target)
+        hint = encoder_hint(self.given.encoder, model.encoding, model.estimated_accuracy)
+        return replace(model, notes=[*notes, *model.notes, *hint])
+
+    def with_encoder_for(self, target: PairList | Collection) -> tuple[Self, list[str]]:
+        """This fitter with an encoder in place of "auto", and the notes on that choice."""
+        given, inputs = self.given, [target, *self.sources, *self.unlabelled]
+        encoder, notes = resolve_encoder(given.encoder, inputs, seed=given.seed, jobs=given.jobs)
+        return replace(self, given=replace(given, encoder=encoder)), notes
+
+    def fit_resolved(self, target: PairList | Collection, *, estimate: bool = True) -> Fitted:
         """Without `estimate`, a named method is not validated: `evaluate` tests it anyway."""
         pairs = pairs_of(target, DRAWN_PAIRS, self.given.seed)
         encoding, (clips, *others) = Encoding.fit(

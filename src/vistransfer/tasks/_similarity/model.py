@@ -138,7 +138,8 @@ class SimilarityModel:
             The parts of a method, as :func:`vistransfer.selection.list_methods` names them.
         encoder : Encoder or str, default=None
             What turns clips into vectors. None is a feature file's own encoder, or else "dinov2"
-            if every item is a still image and "xclip" if not.
+            if every item is a still image and "xclip" if not. "auto" tries the pretrained encoders
+            on a sample, and says in `notes` what each would gain and cost.
         options : mapping, default=None
             Each goes to every part that takes it.
         seed : int, default=0
