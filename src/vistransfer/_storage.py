@@ -26,6 +26,8 @@ OBJECTS = (
     "as np.asarray(labels, dtype=str), and features as floats"
 )
 
+# The names of a library's own files, in a folder that holds ``library.sqlite``.
+LIBRARY_FILE = re.compile(r"library\.sqlite.*|index\.lock|vocabulary\.npz|.+\.f32", re.IGNORECASE)
 # A folder's list of the files that a command wrote under names of its own choosing.
 RECORD = ".vistransfer-written"
 # The command sets this: for each such file, the folder whose record is to list it.
@@ -156,5 +158,8 @@ def _cause_of(error: Exception, first_bytes: bytes) -> str:
 
 def cache_directory() -> Path:
     """The folder for cached vectors and networks: ``VISTRANSFER_CACHE``, or the user's cache."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vistransfer"
-    return Path(os.environ.get("VISTRANSFER_CACHE") or default).expanduser()
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "vistransfer"
+    try:
+        return Path(os.environ.get("VISTRANSFER_CACHE") or default).expanduser()
+    except RuntimeError as error:
+        raise InputError("this user has no home folder; set VISTRANSFER_CACHE") from error

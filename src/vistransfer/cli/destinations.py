@@ -5,7 +5,6 @@ whose name the command chose is replaced only if an earlier run wrote it and it 
 """
 
 import os
-import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from vistransfer._storage import RECORD, atomic_write, is_recorded, is_stream, recorded_in
+from vistransfer._storage import (
+    LIBRARY_FILE,
+    RECORD,
+    atomic_write,
+    is_recorded,
+    is_stream,
+    recorded_in,
+)
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.media.item import IMAGE_SUFFIXES, NOT_MEDIA_SUFFIXES, VIDEO_SUFFIXES
 
@@ -22,7 +28,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_LIBRARY_FILE = re.compile(r"library\.sqlite.*|index\.lock|vocabulary\.npz|.+\.f32", re.IGNORECASE)
 # The columns of an export that say what a row is about; the others hold the answer.
 _SUBJECT_COLUMNS = ("a", "b", "path", "start", "end", "track")
 
@@ -141,7 +146,7 @@ class Destinations:
         self._taken.add(real)
         if any(_same(path, given) for given in self._input_paths()):
             raise InputError(f"{path}: this is also an input; write to another file")
-        if _LIBRARY_FILE.fullmatch(real.name) and (real.parent / "library.sqlite").exists():
+        if LIBRARY_FILE.fullmatch(real.name) and (real.parent / "library.sqlite").exists():
             raise InputError(f"{path}: this is part of a library; write to another file")
         if path.is_file() and _is_benchmark_list(real):
             raise InputError(f"{path}: this is part of a benchmark; write to another file")

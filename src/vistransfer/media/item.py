@@ -21,10 +21,13 @@ IMAGE_SUFFIXES = frozenset(
 )
 # A file with any other suffix, or with none, is tried.
 NOT_MEDIA_SUFFIXES = frozenset(
-    ".aae .bdm .boris .cfg .cpi .csv .db .doc .docx .eaf .htm .html .ini .ipynb .json .log .m .mat "
-    ".md .moi .mpl .npy .npz .py .r .srt .toml .tsv .txt .vt .vtt .xls .xlsx .xml .xmp .yaml "
+    ".aae .bdm .bdmv .boris .bup .cfg .clpi .cpi .csv .db .doc .docx .eaf .htm .html .ifo .ini "
+    ".ipynb .json .jsonl .log .m .mat .md .model .moi .mpl .mpls .npy .npz .ods .parquet .pdf "
+    ".pfsx .pptx .py .pyc .r .rst .sh .srt .toml .tsv .txt .vt .vtt .xls .xlsx .xml .xmp .yaml "
     ".yml".split()
 )
+# Cameras write these small copies beside each recording.
+PROXY_SUFFIXES = frozenset([".lrf", ".lrv", ".thm"])
 
 _FRAGMENT = re.compile(r"(?P<path>.+)#(?P<fragment>(?:t|xywh|track|id)=[^#/\\]*)", re.DOTALL)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)

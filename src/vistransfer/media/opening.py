@@ -1,5 +1,7 @@
 """The reader that suits an item."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from vistransfer.exceptions import UnreadableMediaError
@@ -44,3 +46,14 @@ def is_media_file(path: Path) -> bool:
         return path.is_file() and bool(storage_of(Source.of(path)))
     except (Undecodable, OSError, ValueError):
         return False
+
+
+def have_one_size(images: Iterable[Path]) -> bool:
+    """Whether these image files, but for any damaged ones, are equally wide and high."""
+    from vistransfer.media.pages import open_image
+
+    sizes = set()
+    for path in images:
+        with suppress(Undecodable), open_image(path) as image:
+            sizes.add(image.size)
+    return len(sizes) == 1
