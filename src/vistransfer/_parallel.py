@@ -1,10 +1,11 @@
 """Running tasks on several cores, and showing how far they have got."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ Result = TypeVar("Result")
 progress_display: ContextVar[Callable[..., Iterable[Any]] | None] = ContextVar(
     "progress_display", default=None
 )
+_held_warnings: ContextVar[list[Warning] | None] = ContextVar("held_warnings", default=None)
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def track(steps: Iterable[Task], total: int, description: str) -> Iterable[Task]:
@@ -28,13 +31,41 @@ def track(steps: Iterable[Task], total: int, description: str) -> Iterable[Task]
 
 
 def worker_count(jobs: int | None) -> int:
-    """`jobs`, or for None and -1 the number of cores that this process may use."""
+    """`jobs`, or for None and -1 the cores that affinity and a container's CPU quota allow."""
     if jobs is None or jobs == -1:
-        affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        from joblib import cpu_count
+
+        return cpu_count()
     if jobs < 1:
         raise InputError(f"jobs must be at least 1, or -1 for all cores; got {jobs}")
     return jobs
+
+
+def keep_blas_within_quota() -> None:
+    """BLAS starts a thread for each of the host's cores, and a container's quota stalls them."""
+    if any(map(os.environ.get, _THREAD_VARIABLES)) or not hasattr(os, "sched_getaffinity"):
+        return
+    if (cores := worker_count(None)) < len(os.sched_getaffinity(0)):
+        threadpool_limits(cores)
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(cores)))  # for those loaded later
+
+
+def warn_caller(warning: Warning) -> None:
+    """Warn in a way that reaches the caller of `run_tasks`, even from another machine."""
+    if (held := _held_warnings.get()) is None:
+        warnings.warn(warning, stacklevel=3)
+    elif all(str(warning) != str(earlier) for earlier in held):
+        held.append(warning)
+
+
+@contextmanager
+def holding_warnings() -> Iterator[list[Warning]]:
+    """Collect what this block passes to `warn_caller`, in place of showing it."""
+    token = _held_warnings.set(held := [])
+    try:
+        yield held
+    finally:
+        _held_warnings.reset(token)
 
 
 def run_tasks(
@@ -50,7 +81,7 @@ def run_tasks(
     compiled solvers all release the interpreter lock, and threads share one copy of a network.
     """
     workers = worker_count(jobs)
-    in_flight: deque[Future[Result]] = deque()
+    in_flight: deque[Future[tuple[Result, list[Warning]]]] = deque()
     with ExitStack() as stack:
         if executor is None:
             if workers > 1:
@@ -59,8 +90,20 @@ def run_tasks(
             stack.callback(executor.shutdown, wait=False)
         stack.callback(lambda: [future.cancel() for future in in_flight])
         for task in tasks:
-            in_flight.append(executor.submit(function, task))
+            in_flight.append(executor.submit(_run_task, function, task))
             if len(in_flight) >= 4 * workers:
-                yield in_flight.popleft().result()
+                yield _result_of(in_flight.popleft())
         while in_flight:
-            yield in_flight.popleft().result()
+            yield _result_of(in_flight.popleft())
+
+
+def _run_task(function: Callable[[Task], Result], task: Task) -> tuple[Result, list[Warning]]:
+    with holding_warnings() as held:
+        return function(task), held
+
+
+def _result_of(future: Future[tuple[Result, list[Warning]]]) -> Result:
+    result, held = future.result()
+    for warning in held:
+        warn_caller(warning)
+    return result

@@ -64,7 +64,7 @@ def noting_paths(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def running(as_json: bool) -> Iterator[Output]:
     """Run a command's body, which fills in the `Output`."""
-    from vistransfer._parallel import progress_display
+    from vistransfer._parallel import keep_blas_within_quota, progress_display
     from vistransfer.cli.destinations import destinations_for
 
     skipped, partly_read, said = {}, set(), set()
@@ -78,6 +78,7 @@ def running(as_json: bool) -> Iterator[Output]:
             said.add(str(message))
             print(f"warning: {with_flags(str(message))}", file=sys.stderr)
 
+    keep_blas_within_quota()
     display = progress_display.set(_progress_bar)
     try:
         with warnings.catch_warnings(), destinations_for(_given_paths.get()) as destinations:

@@ -12,10 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
+from vistransfer._parallel import holding_warnings
 from vistransfer._storage import cache_directory, read_arrays, write_arrays
 from vistransfer._typing import Array
-from vistransfer.exceptions import InputError, UnreadableMediaError, VistransferWarning
-from vistransfer.media.damage import collecting_damage, report_damage
+from vistransfer.exceptions import (
+    InputError,
+    PartlyReadWarning,
+    UnreadableMediaError,
+    VistransferWarning,
+)
+from vistransfer.media.damage import report_damage
 from vistransfer.media.item import Item
 from vistransfer.media.opening import LATEST_REVISION, pixel_revision
 
@@ -49,16 +55,14 @@ def cached_for(
     """
 
     def noting_damage() -> Mapping[str, Array]:
-        with collecting_damage() as causes:
+        with holding_warnings() as held:
             arrays = compute()
-        reported.extend(causes)
+        causes = [warning.cause for warning in held if isinstance(warning, PartlyReadWarning)]
         return {**arrays, _DAMAGE: np.array(causes)} if causes else arrays
 
-    reported: list[str] = []
     arrays = dict(cached(section, key + frames_revision(item), noting_damage))
-    for cause in map(str, arrays.pop(_DAMAGE, ())):
-        if cause not in reported:
-            report_damage(item.path, cause)
+    for cause in arrays.pop(_DAMAGE, ()):
+        report_damage(item.path, str(cause))
     return arrays
 
 

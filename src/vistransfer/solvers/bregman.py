@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 
 class LogDetSolution(NamedTuple):
@@ -40,7 +40,7 @@ def project_logdet(
     return LogDetSolution(M[:d, :d], multipliers, n_sweeps, converged)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _sweep(
     M: Array, V: Array, signs: Array, multipliers: Array, inverse_slack: Array, gamma: float
 ) -> None:

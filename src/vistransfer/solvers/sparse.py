@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 from vistransfer.solvers.kernels import row_blocks
 from vistransfer.solvers.linalg import row_dots, unit_rows
 
@@ -37,7 +37,7 @@ def omp(Y: Array, atoms: Array, n_nonzero: int) -> Array:
     return codes
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _pursue(gram: Array, correlations: Array, energy: Array, n_nonzero: int, codes: Array) -> None:
     # Row t of Q holds every atom's product with the t-th orthonormalised chosen atom. The chosen
     # columns of Q are therefore the Cholesky factor of their Gram matrix.
@@ -126,7 +126,7 @@ def _replace_idle_atoms(atoms: Array, codes: Array, residual: Array, Y: Array) -
     atoms[idle[: len(worst)]] = unit_rows(Y[worst])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _update_atoms(atoms: Array, codes: Array, residual: Array) -> None:
     width = atoms.shape[1]
     direction, users = np.empty(width), np.empty(len(codes), dtype=np.int64)
@@ -216,7 +216,7 @@ def lasso_codes(
     return codes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _descend(
     gram: Array,
     correlations: Array,

@@ -1,9 +1,9 @@
 """The decision stump of least weighted error."""
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 
 def sort_columns(X: Array) -> Array:
@@ -24,7 +24,7 @@ def best_stump(X: Array, order: Array, signed_weights: Array) -> tuple[Array, fl
     return weights, -polarity * threshold
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan(X: Array, order: Array, signed_weights: Array) -> tuple[int, float, float]:
     total = signed_weights.sum()
     feature, threshold, edge = -1, 0.0, total

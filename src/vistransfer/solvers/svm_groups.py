@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 _MAX_SWEEPS = 2000
 
@@ -54,7 +54,7 @@ def solve_group_svm(
     return GroupSolution(dual, prior_weights, objectives, converged)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sweeps(
     K: Array,
     priors: Array,

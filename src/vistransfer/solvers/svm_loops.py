@@ -4,14 +4,14 @@
 """
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 _STEPS_BETWEEN_SHRINKS = 200
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def smo(
     K: Array,
     rows: Array,
@@ -102,7 +102,7 @@ def smo(
         goal = tol
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 def coordinate_descent(
     X: Array,
     centre: Array,

@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from numba import njit
 from scipy.ndimage import correlate1d
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 HARRIS_K = 0.0005
 INTEGRATION = 2.0  # the variance of the second smoothing, over that of the first
@@ -41,7 +41,7 @@ def harris_response(video: Array, sigma: float, tau: float) -> Array:
     return response.reshape(video.shape)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def local_maxima(response: Array, threshold: float, border: int) -> Array:
     """Rows (x, y, t) of the 3x3x3 maxima above `threshold`, away from the picture's edges."""
     length, height, width = response.shape
@@ -70,7 +70,7 @@ def _blur(planes: Array, deviation: float) -> None:
         cv2.sepFilter2D(plane, -1, kernel, kernel, dst=plane)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_peak(response: Array, t: int, y: int, x: int) -> bool:
     for frame in (t, t - 1, t + 1):
         for row in range(y - 1, y + 2):
@@ -80,7 +80,7 @@ def _is_peak(response: Array, t: int, y: int, x: int) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _products(
     before: Array, now: Array, after: Array, sigma: float, tau: float, out: Array
 ) -> None:
@@ -100,7 +100,7 @@ def _products(
                 out[entry, y, x] = g[i, x] * g[j, x]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _respond(mu: Array, out: Array) -> None:
     for i in range(len(out)):
         xx, yy, tt, xy, xt, yt = mu[0, i], mu[1, i], mu[2, i], mu[3, i], mu[4, i], mu[5, i]

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 
 def gradient(image: Array) -> tuple[Array, Array]:
@@ -39,7 +39,7 @@ def cell_histograms(integral: Array, centres: Array, sizes: Array | float, cells
     return _look_up(integral, centres.astype(float), np.full(len(centres), sizes, float), cells)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _integrate(magnitude: Array, position: Array, bins: int, still: float, sums: Array) -> None:
     height, width = magnitude.shape
     depth = sums.shape[2]
@@ -63,7 +63,7 @@ def _integrate(magnitude: Array, position: Array, bins: int, still: float, sums:
                 sums[y + 1, x + 1, b] = sums[y, x + 1, b] + row[b]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _look_up(sums: Array, centres: Array, sizes: Array, cells: int) -> Array:
     found = np.empty((len(centres), cells, cells, sums.shape[2]), np.float32)
     rows, columns = np.empty(cells + 1, np.intp), np.empty(cells + 1, np.intp)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
 from vistransfer.encoders._base import Description
 from vistransfer.encoders._classical.camera import camera_homography, homography_flow
 from vistransfer.encoders._classical.frames import MIN_SIDE, Flow
 from vistransfer.encoders._classical.histograms import cell_histograms, gradient, integral_histogram
+from vistransfer.solvers.compiling import compiled
 
 TIME_CELLS, SPACE_CELLS, BINS = 3, 2, 8
 HISTOGRAMS = {"hog": BINS, "hof": BINS + 1, "mbhx": BINS, "mbhy": BINS}
@@ -78,7 +78,7 @@ def _pyramid(height: int, width: int, settings: Tracking) -> list["_Tracker"]:
     ]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_roots(tubes: Array, cells: Array, blocks: Array) -> None:
     """Add to each tube's cell in time the square roots of its block's smoothed shares."""
     floor = np.float32(0.05)
