@@ -53,14 +53,14 @@ def session(ask, library, known, test, seed):
     """For each number of answers: accuracy, the page's estimate, search mAP, "same" answers."""
     rng = np.random.default_rng(seed)
     index, same = draw_pairs(test.labels, test.groups, 2000, rng)
-    teacher, n_same = Teacher(library, seed=seed), 0
+    teacher, n_same = Teacher(library._searcher, seed=seed), 0
     for count, (a, b) in zip(range(1, COUNTS[-1] + 1), ask(teacher, rng), strict=False):
         library._answers.add(Answer(a, b, a.entry.label == b.entry.label))
         n_same += a.entry.label == b.entry.label
         model = teacher.refit() if count in REFITS else None
         if count in COUNTS and model:
             accuracy = np.mean((model.log_odds(*test.X[index.T]) > 0) == same)
-            found = search_precision(library._space(model).rows, known)
+            found = search_precision(library._searcher.space(model).rows, known)
             yield count, (accuracy, model.estimated_accuracy or np.nan, found, n_same / count)
 
 
@@ -74,7 +74,7 @@ def measure(name, scratch):
             library = Library.index(known, scratch / f"{name}-{seed}-{ask.__name__}")
             for count, figures in session(ask, library, known, test, seed):
                 results[ask.__name__, count].append(figures)
-        untaught.append(search_precision(library._space().rows, known))
+        untaught.append(search_precision(library._searcher.space().rows, known))
     print(f"{name}: search mAP with no answers {np.mean(untaught):.1%}")
     print("pairs         answers  models  accuracy    sd  estimate  search mAP  share same")
     for (kind, count), rows in sorted(results.items()):

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.library import colours
@@ -9,14 +11,20 @@ def colour_encoder(monkeypatch):
     colours.register(monkeypatch.setitem)
 
 
-@pytest.fixture
-def footage(tmp_path):
+@pytest.fixture(scope="session")
+def painted(tmp_path_factory):
     """Four short clips of each of three colours, and a longer video that shows them in turn."""
+    folder = tmp_path_factory.mktemp("painted")
     for i, colour in enumerate(["red", "green", "blue"] * 4):
-        colours.paint(tmp_path / "footage" / colour / f"{i // 3}.mp4", [(colour, 1)], seed=i + 1)
-    scenes = [("red", 6), ("green", 6), ("blue", 4), ("green", 4)]
-    colours.paint(tmp_path / "footage" / "long.mp4", scenes)
-    return tmp_path / "footage"
+        colours.paint(folder / colour / f"{i // 3}.mp4", [(colour, 1)], seed=i + 1)
+    colours.paint(folder / "long.mp4", [("red", 6), ("green", 6), ("blue", 4), ("green", 4)])
+    return folder
+
+
+@pytest.fixture
+def footage(painted, tmp_path):
+    """A copy of `painted` that a test may change."""
+    return shutil.copytree(painted, tmp_path / "footage")
 
 
 @pytest.fixture

@@ -32,6 +32,8 @@ class Entry:
         A digest of its bytes, and the fragment.
     times : ndarray of shape (n_windows, 2)
         Each window's start and end, rising. The end is NaN where a feature file gave none.
+    reading : str or None
+        Which way of decoding the file gave its vectors. None in a library of format 1.
     """
 
     id: int | None = None
@@ -45,6 +47,7 @@ class Entry:
     label: str | None
     group: str | None
     times: Array
+    reading: str | None = None
 
     @staticmethod
     def storable(value: Any) -> Any:
@@ -56,21 +59,20 @@ class Entry:
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> Self:
-        texts = (os.fsdecode(cell) if isinstance(cell, bytes) else cell for cell in row[3:-1])
-        times = np.frombuffer(row[-1], "<f8").reshape(-1, 2)
+        file, first_row, _, *cells, times, reading = row
+        texts = (os.fsdecode(cell) if isinstance(cell, bytes) else cell for cell in cells)
         return cls(
-            id=row[0], first_row=row[1], times=times, **dict(zip(_TEXTS, texts, strict=True))
+            id=file,
+            first_row=first_row,
+            times=np.frombuffer(times, "<f8").reshape(-1, 2),
+            reading=reading,
+            **dict(zip(_TEXTS, texts, strict=True)),
         )
 
     def as_row(self) -> list[Any]:
         texts = [self.storable(getattr(self, name)) for name in _TEXTS]
-        return [
-            self.id,
-            self.first_row,
-            len(self.times),
-            *texts,
-            self.times.astype("<f8").tobytes(),
-        ]
+        times = self.times.astype("<f8").tobytes()
+        return [self.id, self.first_row, len(self.times), *texts, times, self.reading]
 
     @cached_property
     def item(self) -> Item:
@@ -86,13 +88,6 @@ class Entry:
     def windows(self) -> list["Window"]:
         return [Window(self, number) for number in range(len(self.times))]
 
-    def span(self, first: int, last: int) -> Item:
-        """The item that runs from one of its windows to another."""
-        start, end = float(self.times[first, 0]), float(self.times[last, 1])
-        if len(self.times) == 1:
-            return self.item
-        return replace(self.item, start=start, end=None if math.isnan(end) else end)
-
 
 _TEXTS = ("name", "path", "fragment", "source", "stamp", "content", "label", "group")
 
@@ -102,8 +97,12 @@ class Window(NamedTuple):
     number: int
 
     @property
+    def span(self) -> "Span":
+        return Span(self.entry, self.number, self.number)
+
+    @property
     def item(self) -> Item:
-        return self.entry.span(self.number, self.number)
+        return self.span.item
 
     @property
     def id(self) -> str:
@@ -113,6 +112,36 @@ class Window(NamedTuple):
     def key(self) -> tuple[str, int]:
         """What answers know it by."""
         return self.entry.content, self.number
+
+
+class Span(NamedTuple):
+    """The windows `first` to `last` of a file, both included."""
+
+    entry: Entry
+    first: int
+    last: int
+
+    @property
+    def start(self) -> float:
+        return float(self.entry.times[self.first, 0])
+
+    @property
+    def end(self) -> float | None:
+        end = float(self.entry.times[self.last, 1])
+        return None if math.isnan(end) else end
+
+    @property
+    def item(self) -> Item:
+        if len(self.entry.times) == 1:
+            return self.entry.item
+        return replace(self.entry.item, start=self.start, end=self.end)
+
+    @property
+    def middle(self) -> Window:
+        return Window(self.entry, (self.first + self.last) // 2)
+
+    def windows(self) -> list[Window]:
+        return [Window(self.entry, number) for number in range(self.first, self.last + 1)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,8 +25,8 @@ from vistransfer.encoders.internal import (
 )
 from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
 from vistransfer.library._entries import Entry
+from vistransfer.library._footage import stamp_of
 from vistransfer.library._store import Store
-from vistransfer.media.images import frame_files
 from vistransfer.media.item import Item, Region
 from vistransfer.solvers.kernels import row_blocks
 from vistransfer.tasks.internal import Encoding
@@ -227,7 +227,7 @@ def _in_place_of(old: Entry, new: Entry) -> Entry:
 def _listed_entries(collection: Collection) -> dict[tuple[str, str], Entry]:
     source, entries = _source(collection), {}
     for row, item in enumerate(collection.items or ()):
-        entry = replace(_entry(collection, row, item, source), stamp=_stamp(item.path))
+        entry = replace(_entry(collection, row, item, source), stamp=stamp_of(item.path))
         entries[entry.path, entry.fragment] = entry
     return entries
 
@@ -269,12 +269,3 @@ def _item_named(name: str) -> Item:
         if "#" in name:
             return Item.parse(name)
     return Item(Path(name))
-
-
-def _stamp(path: Path) -> str:
-    try:
-        states = [file.stat() for file in (frame_files(path) if path.is_dir() else [path])]
-    except OSError:
-        return "unreadable"
-    signs = [(state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states]
-    return hashlib.sha256(repr(signs).encode()).hexdigest()[:16]

@@ -1,10 +1,7 @@
 """A searchable library of footage."""
 
-import math
-import threading
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
@@ -12,19 +9,20 @@ import numpy as np
 
 from vistransfer._typing import Array, StrPath
 from vistransfer._validation import check_number
-from vistransfer.data import Collection, read_collection
+from vistransfer.data import read_collection
 from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.encoders.internal import on_device
 from vistransfer.exceptions import InputError
 from vistransfer.library import _indexing as indexing
 from vistransfer.library._answers import Answers
-from vistransfer.library._entries import Entry, Window
-from vistransfer.library._moments import Moment, best_moments
-from vistransfer.library._space import POOL_WINDOWS, Space, spread
+from vistransfer.library._entries import Entry
+from vistransfer.library._moments import Moment
+from vistransfer.library._names import Names, Naming
+from vistransfer.library._searcher import Searcher, mean_direction
+from vistransfer.library._space import POOL_WINDOWS, spread
 from vistransfer.library._store import Store
 from vistransfer.media.item import Item, Region
-from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks.internal import Encoding
 
 if TYPE_CHECKING:
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
 
 Model: TypeAlias = "SimilarityModel | StrPath | None"
 
-_TEXT_EXAMPLES = 5
 _WHITENED_WINDOWS = 2000
 
 
@@ -74,8 +71,9 @@ class Library:
         self.folder, self.changes = Path(folder), indexing.Changes()
         self._store = Store.open(self.folder.absolute())
         self._answers = Answers(self._store)
-        self._default = self._latest = Space(self._store.snapshot(), self._store.folder, None)
-        self._lock = threading.Lock()
+        self._names = Names(self._store)
+        self._searcher = Searcher(self._store)
+        self._searcher.space()  # an empty or damaged library is refused now
 
     @classmethod
     def index(
@@ -128,22 +126,22 @@ class Library:
                 store.compact()
                 library = cls(folder)
                 if len(library) > POOL_WINDOWS:
-                    _ = library._space().rows  # now, rather than during the first search
+                    _ = library._searcher.space().rows  # now, rather than during the first search
         library.changes = changes
         return library
 
     def __len__(self) -> int:
-        return len(self._space().snapshot)
+        return len(self._searcher.space().snapshot)
 
     @property
     def n_files(self) -> int:
         """The number of indexed items."""
-        return len(self._space().snapshot.ids)
+        return len(self._searcher.space().snapshot.ids)
 
-    @cached_property
+    @property
     def encoding(self) -> Encoding:
         """The identity of its vectors."""
-        return indexing.stored_encoding(self._store)
+        return self._searcher.encoding
 
     def search(
         self,
@@ -181,13 +179,13 @@ class Library:
             raise InputError("give one of --like ITEM and --text WORDS")
         if like is None and (crop or other_groups):
             raise InputError("--crop and --other-groups concern the example of --like")
-        fitted = self._check_model(model)
+        fitted = self._searcher.check_model(model)
         vector, own = (None, []) if like is None else self._example(like, crop)
         groups = {entry.group for entry in own if entry.group}
         kin = [*own, *(entry for name in groups for entry in self._store.entries(group_name=name))]
-        moments = self._find(vector, text, k, fitted, kin if other_groups else [])
-        named = self._answers.labels_by_content()
-        return [_hit(moment, named.get(moment.best.key)) for moment in moments]
+        moments = self._searcher.find(vector, text, k, fitted, kin if other_groups else [])
+        naming = self._names.read()
+        return [_hit(moment, naming) for moment in moments]
 
     def clusters(
         self, n_clusters: int | None = None, *, model: Model = None, seed: int = 0
@@ -198,7 +196,7 @@ class Library:
         """
         from vistransfer.selection.internal import cluster_rows
 
-        space = self._space(self._check_model(model))
+        space = self._searcher.space(self._searcher.check_model(model))
         if not space.has_rows:
             raise InputError("this model scores pairs only, and gives no space to cluster in")
         ids = np.array([window.id for window in self._store.windows(space.snapshot)], dtype=object)
@@ -213,7 +211,7 @@ class Library:
 
         above = DUPLICATE_COSINE if above is None else above
         check_number("above", above, 0, 1)
-        space = self._space()
+        space = self._searcher.space()
         windows = self._store.windows(space.snapshot)
         files = space.snapshot.file_numbers(np.arange(len(windows)))
         whiten = particulars(space.centred(spread(len(windows), _WHITENED_WINDOWS)))
@@ -235,32 +233,7 @@ class Library:
     def export_answers(self, folder: StrPath) -> tuple[int, int]:
         """Write what was taught as ``pairs.csv`` and ``labels.csv``, and count their rows."""
         pairs, labels = Path(folder, "pairs.csv"), Path(folder, "labels.csv")
-        return self._answers.write_pairs(pairs), self._answers.write_labels(labels)
-
-    def _space(self, model: "SimilarityModel | None" = None) -> Space:
-        """The space for the library as it is now: another process may have indexed."""
-        with self._lock:
-            if self._store.settings()["revision"] != self._default.snapshot.settings["revision"]:
-                self._default = self._latest = Space(
-                    self._store.snapshot(), self._store.folder, None
-                )
-            if model is not None and model is not self._latest.model:
-                self._latest = Space(self._default.snapshot, self._store.folder, model)
-            return self._default if model is None else self._latest
-
-    def _check_model(self, model: Model) -> "SimilarityModel | None":
-        if model is None:
-            return None
-        from vistransfer.tasks import SimilarityModel
-
-        fitted = model if isinstance(model, SimilarityModel) else SimilarityModel.load(model)
-        fitted.encoding.embed(self._as_collection(self._space().snapshot.vectors(np.arange(1))))
-        return fitted
-
-    def _as_collection(self, X: Array) -> Collection:
-        return Collection.from_vectors(
-            X, name=str(self.folder), fingerprint=self.encoding.fingerprint
-        )
+        return self._answers.write(pairs), self._names.write(labels, given_only=True)
 
     def _example(self, like: Input, crop: Region | None) -> tuple[Array, list[Entry]]:
         """The example's vector, and the entries of its files."""
@@ -269,7 +242,7 @@ class Library:
             named = self._store.entries(name=name)
             held = [window for entry in named for window in entry.windows() if window.id == like]
             if held and not crop:
-                return self._vectors(held[:1])[0], named
+                return self._searcher.vectors(held[:1])[0], named
             like = replace(item, path=Path(named[0].path)) if named else like
         collection = indexing.with_region(read_collection(like), crop)
         items = list(collection.items or ())
@@ -280,50 +253,10 @@ class Library:
         X = self.encoding.embed(replace(collection, items=tuple(items) or None)).vectors
         if not X.any():
             raise InputError(f"{collection.name}: its vector is zero, so nothing is like it")
-        return _mean_direction(X), [entry for own in entries for entry in own]
-
-    def _find(
-        self,
-        like: Array | None,
-        text: str | None,
-        k: int,
-        model: "SimilarityModel | None",
-        without: list[Entry],
-    ) -> list[Moment]:
-        space = self._space(model if like is not None else None)
-        scores = space.scores(like) if like is not None else space.rows @ self._words(text or "")
-        if like is None and model:
-            best = np.argsort(-scores, kind="stable")[:_TEXT_EXAMPLES]
-            return self._find(
-                _mean_direction(space.snapshot.vectors(best)), None, k, model, without
-            )
-        for entry in without:
-            if (first := space.snapshot.position_of(Window(entry, 0))) is not None:
-                scores[first : first + len(entry.times)] = -np.inf
-        with self._store.lookup() as entry_of:
-            return best_moments(scores, space.snapshot, entry_of, k)
-
-    def _words(self, text: str) -> Array:
-        from vistransfer.tasks.internal import name_vectors, require_words
-
-        require_words(self.encoding, "search --text")
-        return name_vectors([text])[0].astype("f")
-
-    def _vectors(self, windows: list[Window]) -> Array:
-        snapshot = self._space().snapshot
-        positions = [snapshot.position_of(window) for window in windows]
-        if None in positions:
-            raise InputError(f"{self.folder}: `index` has just removed that clip")
-        return snapshot.vectors(np.array(positions, dtype=int))
+        return mean_direction(X), [entry for own in entries for entry in own]
 
 
-def _hit(moment: Moment, label: str | None) -> Hit:
-    entry = moment.best.entry
-    start, end = float(entry.times[moment.first, 0]), float(entry.times[moment.last, 1])
-    item, label = entry.span(moment.first, moment.last), label or entry.label
-    return Hit(entry.name, start, None if math.isnan(end) else end, moment.score, label, item)
-
-
-def _mean_direction(X: Array) -> Array:
-    """The mean at the rows' own length: a shorter one would be swamped when it is centred."""
-    return unit_rows(X.mean(axis=0)) * np.linalg.norm(X, axis=1).mean()
+def _hit(moment: Moment, naming: Naming) -> Hit:
+    span = moment.span
+    label = naming.of_span(span, moment.best.number)
+    return Hit(span.entry.name, span.start, span.end, moment.score, label, span.item)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.library._entries import Entry, Snapshot, Window
+from vistransfer.library._entries import Entry, Snapshot, Span, Window
 from vistransfer.library._space import spread
 
 # A neighbour joins a hit when it keeps this share of the hit's lead over the median window.
@@ -20,6 +20,10 @@ class Moment(NamedTuple):
     first: int
     last: int
     score: float
+
+    @property
+    def span(self) -> Span:
+        return Span(self.best.entry, self.first, self.last)
 
 
 def best_moments(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vistransfer._typing import StrPath
 from vistransfer.data import Collection
-from vistransfer.library._answers import Answers
+from vistransfer.library._names import Names
 from vistransfer.library._store import Store
 
 
@@ -13,10 +13,10 @@ def read_library(folder: StrPath) -> Collection:
     store = Store.open(folder)
     snapshot = store.snapshot()
     windows = store.windows(snapshot)
-    named = Answers(store).labels_by_content()
+    naming = Names(store).read()
     collection = Collection.from_vectors(
         snapshot.vectors(),
-        [named.get(window.key, window.entry.label) for window in windows],
+        [naming.of_windows(window.entry)[window.number] for window in windows],
         [window.entry.group_of_windows for window in windows],
         ids=[window.id for window in windows],
         name=str(folder),

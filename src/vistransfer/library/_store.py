@@ -1,7 +1,7 @@
 """A library's folder: metadata in SQLite, and vectors in a matrix that is mapped into memory.
 
 ``library.sqlite``
-    The tables below. ``user_version`` is the format's version.
+    The tables of `_format`. ``user_version`` is the format's version.
 ``vectors-N.f32``
     Rows of little-endian float32; N is the setting "matrix". A file's rows reach the disk before
     its entry is committed, so a crash leaves at worst unused rows, which are written over.
@@ -19,6 +19,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, Self
 
 import numpy as np
@@ -27,37 +28,13 @@ from vistransfer._storage import atomic_write
 from vistransfer._typing import Array, StrPath
 from vistransfer.exceptions import InputError
 from vistransfer.library._entries import Entry, Snapshot, Window
+from vistransfer.library._format import APPLICATION_ID, FORMAT_VERSION, upgrade, version_of
 from vistransfer.media.item import is_hidden
 
-FORMAT_VERSION = 1
 DATABASE = "library.sqlite"
 
-_APPLICATION_ID = int.from_bytes(b"VTLB")
 _BUSY_SECONDS = 60
 _COPIED_ROWS = 4096
-# Answers name a window by its file's content, so they outlive a move or a removal of the file.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, first_row INTEGER NOT NULL, n_windows INTEGER NOT NULL,
-    name TEXT NOT NULL, path TEXT NOT NULL, fragment TEXT NOT NULL, source TEXT NOT NULL,
-    stamp TEXT, content TEXT NOT NULL, label TEXT, group_name TEXT, times BLOB NOT NULL
-);
-CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
-CREATE INDEX IF NOT EXISTS files_by_path ON files (path);
-CREATE INDEX IF NOT EXISTS files_by_content ON files (content);
-CREATE TABLE IF NOT EXISTS answers (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, a_content TEXT NOT NULL, a_window INTEGER NOT NULL,
-    b_content TEXT NOT NULL, b_window INTEGER NOT NULL, same INTEGER
-);
-CREATE TABLE IF NOT EXISTS labels (
-    content TEXT, window_number INTEGER, label TEXT NOT NULL, PRIMARY KEY (content, window_number)
-);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
 
 
 @dataclass(frozen=True)
@@ -65,15 +42,18 @@ class Store:
     """Any number of threads and processes may read and answer, while one indexes."""
 
     folder: Path
+    # Holds an upgraded copy of the database, where an older library cannot be written to.
+    stand_in: "TemporaryDirectory[str] | None" = None
 
     @classmethod
     def open(cls, folder: StrPath) -> Self:
+        """The library in `folder`, upgraded if its format is an older one."""
         store = cls(Path(folder))
         if not (store.folder / DATABASE).is_file():
             raise InputError(f"{folder}: not a library; make one with `vistransfer index`")
-        if not store._check_format():
+        if not (version := store._checked_version()):
             raise store._empty()
-        return store
+        return store if version == FORMAT_VERSION else store._upgraded()
 
     @classmethod
     def create(cls, folder: StrPath) -> Self:
@@ -84,17 +64,22 @@ class Store:
             if not all(map(is_hidden, store.folder.iterdir())):
                 raise InputError(f"{folder}: this folder holds other files; choose a new one")
             (store.folder / DATABASE).touch()
-        if not store._check_format():
-            with store.transaction() as database:
-                database.executescript(_SCHEMA)
+        if store._checked_version() < FORMAT_VERSION:
+            with store.transaction(write=True) as database:
+                upgrade(database)
         return store
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """A connection that sees one state, and whose changes are on the disk afterwards."""
-        address = f"{(self.folder / DATABASE).absolute().as_uri()}?mode=rw"
+        if write and self.stand_in:
+            raise InputError(f"{self.folder}: it is read-only; copy it to where you can write")
+        # A plain path, since SQLite refuses the URI of a Windows network share. Given a path, it
+        # would create a database that is missing.
+        if not self._database.is_file():
+            raise InputError(f"{self._database}: no such file")
         try:
-            with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True)) as database, database:
+            with closing(sqlite3.connect(self._database, _BUSY_SECONDS)) as database, database:
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield database
         except sqlite3.DatabaseError as error:
@@ -123,7 +108,7 @@ class Store:
 
     def is_new(self) -> bool:
         """Whether nothing depends on its settings yet. Answers do: they count windows."""
-        query = "SELECT 1 FROM files UNION ALL SELECT 1 FROM answers UNION ALL SELECT 1 FROM labels"
+        query = "SELECT 1 FROM files UNION ALL SELECT 1 FROM answers UNION ALL SELECT 1 FROM names"
         with self.transaction() as database:
             return database.execute(query).fetchone() is None
 
@@ -234,17 +219,33 @@ class Store:
                 if path.stat().st_mtime < time.time() - _BUSY_SECONDS:
                     path.unlink()
 
-    def _check_format(self) -> bool:
-        """Whether the tables exist yet."""
+    @property
+    def _database(self) -> Path:
+        return Path(self.stand_in.name if self.stand_in else self.folder, DATABASE)
+
+    def _checked_version(self) -> int:
+        """The format's version, or 0 if there are no tables yet."""
         with self.transaction() as database:
             [(application,)] = database.execute("PRAGMA application_id")
-            [(version,)] = database.execute("PRAGMA user_version")
             [(n_tables,)] = database.execute("SELECT count(*) FROM sqlite_master")
-        if n_tables and application != _APPLICATION_ID:
+            version = version_of(database)
+        if n_tables and application != APPLICATION_ID:
             raise InputError(f"{self.folder / DATABASE}: another program's database")
         if version > FORMAT_VERSION:
             raise InputError(f"{self.folder}: made by a newer vistransfer; upgrade to open it")
-        return n_tables > 0
+        return version
+
+    def _upgraded(self) -> Self:
+        if os.access(self.folder, os.W_OK) and os.access(self._database, os.W_OK):
+            with self.transaction(write=True) as database:
+                upgrade(database)
+            return self
+        store = replace(self, stand_in=TemporaryDirectory())
+        with self.transaction() as original, closing(sqlite3.connect(store._database)) as copy:
+            original.backup(copy)
+            upgrade(copy)
+            copy.commit()
+        return store
 
     def _matrix_path(self, settings: dict[str, Any]) -> Path:
         return self.folder / f"vectors-{int(settings.get('matrix', 0))}.f32"

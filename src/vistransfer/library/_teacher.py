@@ -10,9 +10,9 @@ import numpy as np
 from vistransfer._typing import Array, StrPath
 from vistransfer.data import PairList
 from vistransfer.exceptions import InputError
-from vistransfer.library._answers import Answer
+from vistransfer.library._answers import Answer, Answers
 from vistransfer.library._entries import Window
-from vistransfer.library._library import Library
+from vistransfer.library._searcher import Searcher
 from vistransfer.metric.internal import components, group_codes
 from vistransfer.selection.internal import information, opening_weights, sampling_bias
 from vistransfer.solvers.linalg import row_dots
@@ -44,21 +44,21 @@ class _Fit(NamedTuple):
 class Teacher:
     """Asks about pairs, and fits to the answers. `next_pair` never waits for a refit."""
 
-    def __init__(self, library: Library, *, seed: int = 0) -> None:
-        self.library, self.seed = library, seed
+    def __init__(self, searcher: Searcher, *, seed: int = 0) -> None:
+        self.searcher, self.answers, self.seed = searcher, Answers(searcher.store), seed
         self._drawn: _Sample | None = None
         self._fit: _Fit | None = None
         self._fitting = threading.Lock()
 
     def counts(self) -> dict[str, int]:
-        kinds = [answer.same for answer in self.library._answers.pairs()]
+        kinds = [answer.same for answer in self.answers.pairs()]
         same, different, skipped = map(kinds.count, (True, False, None))
         enough = min(same, different) >= FEWEST_OF_EACH
         return {"same": same, "different": different, "skipped": skipped, "enough": enough}
 
     def next_pair(self) -> tuple[Window, Window] | None:
         """An informative pair whose answer does not follow from earlier ones, if any is left."""
-        answers, sample, fit = self.library._answers.pairs(), self._sample(), self._fit
+        answers, sample, fit = self.answers.pairs(), self._sample(), self._fit
         unsettled = np.flatnonzero(~_settled(sample, answers))
         if not len(unsettled):
             return None
@@ -74,9 +74,7 @@ class Teacher:
     def refit(self) -> SimilarityModel | None:
         """The model for the answers as they stand; None until there are enough of both kinds."""
         with self._fitting:
-            answers = [
-                answer for answer in self.library._answers.pairs() if answer.same is not None
-            ]
+            answers = [answer for answer in self.answers.pairs() if answer.same is not None]
             sample, same = self._sample(), np.array([answer.same for answer in answers], dtype=bool)
             state = sample.revision, [(a.key, b.key, y) for a, b, y in answers]
             if min(same.sum(), (~same).sum()) < FEWEST_OF_EACH:
@@ -107,23 +105,23 @@ class Teacher:
     def _fit_model(
         self, answers: Sequence[Answer], same: Array, sample: _Sample
     ) -> SimilarityModel:
-        library = self.library
+        searcher = self.searcher
         windows = {window.key: window for answer in answers for window in (answer.a, answer.b)}
         row = {key: i for i, key in enumerate(windows)}
         index = np.array([(row[a.key], row[b.key]) for a, b, _ in answers])
-        clips = library._as_collection(library._vectors(list(windows.values())))
+        clips = searcher.as_collection(searcher.vectors(list(windows.values())))
         model = SimilarityModel.fit(
-            PairList(clips, index, same), unlabeled=library._as_collection(sample.X), seed=self.seed
+            PairList(clips, index, same), unlabeled=searcher.as_collection(sample.X), seed=self.seed
         )
-        return replace(model, encoding=library.encoding)  # with the vocabulary, if there is one
+        return replace(model, encoding=searcher.encoding)  # with the vocabulary, if there is one
 
     def _sample(self) -> _Sample:
-        space, rng = self.library._space(), np.random.default_rng(self.seed)
+        space, rng = self.searcher.space(), np.random.default_rng(self.seed)
         snapshot = space.snapshot
         if self._drawn and self._drawn.revision == snapshot.settings["revision"]:
             return self._drawn
         drawn = np.sort(rng.permutation(len(snapshot))[:_ASKED_WINDOWS])
-        windows = self.library._store.windows_at(snapshot, drawn)
+        windows = self.searcher.store.windows_at(snapshot, drawn)
         windows = list({window.key: window for window in windows}.values())  # one of equal copies
         positions = np.array([snapshot.position_of(window) for window in windows])
         groups = np.array([window.entry.group_of_windows for window in windows], dtype=object)

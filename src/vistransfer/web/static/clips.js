@@ -1,37 +1,6 @@
-// Talking to the server, and the card that shows one clip. Names only ever become textContent.
+// The card that shows one clip. Names only ever become textContent.
 
-export const $ = (id) => document.getElementById(id);
-
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-
-async function fetched(address, options) {
-  const response = await fetch(address, options).catch(() => {
-    throw new Error("The server does not answer. Is vistransfer serve still running?");
-  });
-  if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Error(typeof detail === "string" ? detail : `The server refused (${response.status}).`);
-}
-
-export async function get(route, query = {}) {
-  return (await fetched(`api/${route}?${new URLSearchParams(query)}`)).json();
-}
-
-export async function post(route, body = {}) {
-  const headers = { "Content-Type": "application/json" };
-  const options = { method: "POST", headers, body: JSON.stringify(body) };
-  return (await fetched(`api/${route}`, options)).json();
-}
-
-export async function refreshSummary() {
-  const library = await get("library");
-  document.title = `${library.name} – vistransfer`;
-  $("name").textContent = library.name;
-  $("size").textContent = `${count(library.files, "file")}, ${count(library.windows, "window")}`;
-  $("classes").replaceChildren(...library.classes.map((name) => new Option(name)));
-  $("words").hidden = !library.reads_words;
-  return library;
-}
+import { $, onSummary, post, refreshSummary, report, request } from "./shell.js";
 
 function clock(seconds) {
   const tenths = Math.round(10 * seconds);
@@ -44,56 +13,102 @@ export function timeRange(clip) {
   return clip.still || clip.end === null ? "" : `${clock(clip.start)} – ${clock(clip.end)}`;
 }
 
-function player(element, clip) {
-  const video = element.querySelector("video");
-  const button = element.querySelector(".play");
-  let loading;
-  return async (playing) => {
-    button.setAttribute("aria-pressed", playing);
-    if (playing) {
-      loading ??= fetched(`api/preview?${clip.media}`).then(async (response) => {
-        video.src = URL.createObjectURL(await response.blob());
-      });
-      await loading;
+// A clip plays while the pointer is over it, or from one press of its button to the next.
+function attachPlayer(element, clip, playsAtOnce) {
+  const [screen, video, button, picture] = [".screen", "video", ".play", "img"].map((selector) =>
+    element.querySelector(selector),
+  );
+  let [pinned, hovered, loading] = [playsAtOnce, false, null];
+
+  async function load() {
+    const blob = await request(`api/preview?${clip.media}`, {}, (response) => response.blob());
+    if (screen.dataset.trouble) picture.src = picture.src; // it failed too, and is fetched again
+    delete screen.dataset.trouble;
+    if (element.isConnected) video.src = URL.createObjectURL(blob);
+  }
+
+  async function update() {
+    button.ariaPressed = pinned;
+    try {
+      if (pinned || hovered) await (loading ??= load());
+    } catch (error) {
+      [loading, pinned, button.ariaPressed] = [null, false, false];
+      screen.dataset.trouble = error.offline ? "Not loaded. Press play to try again" : error.message;
     }
     // The pointer may have left while the video was loading.
-    video.hidden = button.getAttribute("aria-pressed") !== "true" || !video.src;
+    video.hidden = !(pinned || hovered) || !video.src;
     if (video.hidden) video.pause();
     else video.play().catch(() => {});
+  }
+
+  button.onclick = () => {
+    [pinned, hovered] = [!pinned, false];
+    update();
   };
+  element.querySelector(".like").onpointerenter = (event) => {
+    hovered = event.pointerType === "mouse";
+    update();
+  };
+  screen.onpointerleave = () => {
+    hovered = false;
+    update();
+  };
+  if (playsAtOnce) update();
+}
+
+function attachName(element, clip) {
+  const [field, retry] = [element.querySelector(".label"), element.querySelector(".retry")];
+  let saving = Promise.resolve();
+
+  function mark(state) {
+    for (const name of ["saving", "saved", "failed"]) field.classList.toggle(name, name === state);
+    field.ariaInvalid = state === "failed";
+    if (state !== "saving") retry.hidden = state !== "failed";
+  }
+
+  async function send(label) {
+    try {
+      const saved = await post("label", { clip, label });
+      if (field.value !== label) return; // the user has typed on
+      field.value = field.defaultValue = saved.label;
+      if (document.activeElement === retry) field.focus();
+      mark("saved");
+      refreshSummary().catch(() => {});
+    } catch (error) {
+      mark("failed");
+      report(error);
+    }
+  }
+
+  function save() {
+    if (field.classList.contains("saving") || field.classList.contains("saved")) return;
+    const label = field.value;
+    mark("saving");
+    saving = saving.then(() => send(label)); // in order, so that the last one typed stands
+  }
+
+  field.defaultValue = clip.label;
+  field.oninput = () => mark(null);
+  field.onchange = retry.onclick = save;
+  // Enter also confirms a name that was not changed.
+  field.onkeydown = (event) => event.key === "Enter" && !event.isComposing && save();
 }
 
 // With `onChoose` a card plays under the pointer and can be clicked; without, it plays at once.
 export function card(clip, onChoose) {
-  const element = $("card").content.firstElementChild.cloneNode(true);
+  const element = document.importNode($("card").content.firstElementChild, true);
   const part = (selector) => element.querySelector(selector);
-  part("img").onerror = () => part(".screen").classList.add("missing");
+  part("img").onerror = () => (part(".screen").dataset.trouble ??= "Cannot be shown");
+  part("img").loading = onChoose ? "lazy" : "eager";
   part("img").src = `api/thumbnail?${clip.media}`;
   part("bdi").textContent = part(".file").title = clip.name;
   part(".time").textContent = timeRange(clip);
   part(".score").textContent = clip.score?.toFixed(2) ?? "";
-
-  const label = part(".label");
-  label.value = clip.label;
-  label.oninput = () => label.classList.remove("saved");
-  label.addEventListener("keydown", (event) => event.key === "Enter" && label.blur());
-  label.onchange = async () => {
-    label.value = (await post("label", { clip, label: label.value })).label;
-    label.classList.add("saved");
-    await refreshSummary();
-  };
-
-  const play = clip.still ? () => {} : player(element, clip);
   part(".play").hidden = clip.still;
-  part(".play").onclick = () => play(part(".play").getAttribute("aria-pressed") !== "true");
   part(".like").hidden = !onChoose;
-  if (onChoose) {
-    part(".like").onclick = () => onChoose(clip);
-    part(".like").onpointerenter = (event) => event.pointerType === "mouse" && play(true);
-    part(".screen").onpointerleave = (event) => event.pointerType === "mouse" && play(false);
-  } else {
-    play(true);
-  }
+  part(".like").onclick = () => onChoose(clip);
+  attachName(element, clip);
+  if (!clip.still) attachPlayer(element, clip, !onChoose);
   return element;
 }
 
@@ -106,3 +121,15 @@ export function empty(container) {
   }
   container.replaceChildren();
 }
+
+let listed;
+
+onSummary(({ classes }) => {
+  // Replacing the options would close a list that is open.
+  if (listed === (listed = JSON.stringify(classes))) return;
+  $("classes").replaceChildren(...classes.map((name) => new Option(name)));
+});
+
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector(".label.saving, .label.failed")) event.preventDefault();
+});

@@ -1,55 +1,132 @@
-// The grid: a spread of the library, or the moments that match words or a clip.
+// The grid: a spread of the library, one class, or the moments that match words or a clip.
 
-import { $, card, empty, get, timeRange } from "./clips.js";
+import { card, empty, timeRange } from "./clips.js";
+import { $, address, count, get, go, here, onSummary, report } from "./shell.js";
 
-let shown;
+let shown = null;
 
+const isSearch = (query) => "text" in query || "file" in query;
+
+function showLike({ file, window, first, last }) {
+  go("search", { file, window, first, last, ...($("taught").checked && { taught: true }) });
+}
+
+function headingOf(query, example) {
+  if (example) return `Like ${example.name} ${timeRange(example)}`;
+  if ("file" in query) return "Like one clip";
+  if ("text" in query) return `Matching “${query.text}”`;
+  return "label" in query ? `Named “${query.label}”` : "Click a clip to find more like it";
+}
+
+function showCaption(query, { example, note } = {}) {
+  $("heading").textContent = headingOf(query, example);
+  $("example").hidden = !example;
+  if (example) $("example").src = `api/thumbnail?${example.media}`;
+  $("note").textContent = note ?? "";
+}
+
+// Adds the view's next page, and returns its first card.
 async function load(view) {
-  $("more").hidden = true;
-  $("grid").setAttribute("aria-busy", true);
+  const { query, page } = view;
+  const reply = await get(isSearch(query) ? "search" : "clips", { ...query, page });
+  if (view !== shown) return;
+  view.page++;
+  if (page === 0) showCaption(query, reply);
+  if (page === 0 && !reply.clips.length) $("note").textContent = "There is nothing to show.";
+  const cards = reply.clips.map((clip) => card(clip, showLike));
+  $("grid").append(...cards);
+  view.more = reply.more;
+  return cards[0];
+}
+
+async function loadUpTo(view, pages) {
+  if (view.loading) return;
+  const wasPressed = document.activeElement === $("more");
+  $("grid").ariaBusy = view.loading = true;
+  let [first, failure] = [];
   try {
-    const query = { ...view.query, page: view.page, taught: $("taught").checked };
-    const { clips, more } = await get(view.query ? "search" : "clips", query);
-    if (view !== shown) return;
-    if (view.page++ === 0) empty($("grid"));
-    $("grid").append(...clips.map((clip) => card(clip, showLike)));
-    $("more").hidden = !more;
-  } finally {
-    if (view === shown) $("grid").setAttribute("aria-busy", false);
+    while (view === shown && view.more && view.page < pages) first = await load(view);
+  } catch (error) {
+    failure = error;
+  }
+  view.loading = false;
+  if (view !== shown) return;
+  $("grid").ariaBusy = false;
+  $("more").hidden = !view.more;
+  $("more").textContent = failure ? "Not loaded. Try again" : "Show more";
+  $("more").classList.toggle("failed", Boolean(failure));
+  if (failure) report(failure);
+  else if (wasPressed) (first?.querySelector(".like") ?? $("heading")).focus();
+}
+
+// Back and a reload return to as many pages as were open, and to the same place on them.
+function remember() {
+  if (shown && !shown.loading && shown.hash === location.hash) {
+    history.replaceState({ pages: shown.page, top: scrollY }, "");
   }
 }
 
-function show(heading, query, example) {
-  $("heading").textContent = heading;
-  $("clear").hidden = !query;
-  $("example").hidden = !example;
-  if (example) $("example").src = `api/thumbnail?${example.media}`;
-  $("use-taught").classList.toggle("applies", Boolean(example));
-  $("text").value = query?.text ?? "";
-  scrollTo(0, 0);
-  shown = { query, page: 0 };
-  return load(shown);
+export async function open(query) {
+  const { pages, top } = history.state ?? {};
+  const view = (shown = { query, hash: location.hash, page: 0, more: true });
+  const losesFocus = document.activeElement.closest("#grid, #clear, #more");
+  empty($("grid"));
+  showCaption(query);
+  if (losesFocus) $("heading").focus({ preventScroll: true });
+  $("more").hidden = true;
+  $("clear").hidden = !isSearch(query) && !("label" in query);
+  $("use-taught").classList.toggle("applies", "file" in query);
+  if ("file" in query) $("taught").checked = "taught" in query;
+  $("text").value = query.text ?? "";
+  markChosenClass();
+  await loadUpTo(view, pages || 1);
+  if (view === shown) scrollTo(0, top ?? 0);
 }
 
-function showLike(clip) {
-  const query = { file: clip.file, window: clip.window };
-  return show(`Like ${clip.name} ${timeRange(clip)}`, query, clip);
+export function close() {
+  shown = null;
+  empty($("grid"));
 }
 
-function showAll() {
-  return show("Click a clip to find more like it");
+function markChosenClass() {
+  for (const link of $("named").children) {
+    link.ariaCurrent = link.dataset.label === shown?.query.label ? "true" : null;
+  }
 }
 
-export function openSearch({ counts }) {
-  $("use-taught").hidden = !counts.enough;
-  return shown ? undefined : showAll();
+let listed;
+
+function listClasses({ classes, named }) {
+  if (listed === (listed = JSON.stringify([classes, named]))) return;
+  const links = classes.map((label, i) => {
+    const link = $("class-link").content.firstElementChild.cloneNode(true);
+    link.href = address("search", { label });
+    link.querySelector("bdi").textContent = link.dataset.label = label;
+    link.querySelector("span").textContent = named[i];
+    link.ariaLabel = `${label}: ${count(named[i], "clip")}`;
+    return link;
+  });
+  $("named").replaceChildren(...links);
+  $("names").hidden = !classes.length;
+  markChosenClass();
 }
+
+onSummary((library) => {
+  $("words").hidden = !library.reads_words;
+  $("use-taught").hidden = !library.counts.enough;
+  listClasses(library);
+});
 
 $("words").onsubmit = (event) => {
   event.preventDefault();
   const text = $("text").value.trim();
-  return text ? show(`Matching “${text}”`, { text }) : showAll();
+  go("search", text ? { text } : {});
 };
-$("clear").onclick = showAll;
-$("more").onclick = () => load(shown);
-$("taught").onchange = () => load((shown = { query: shown.query, page: 0 }));
+$("clear").onclick = () => go("search");
+$("more").onclick = () => loadUpTo(shown, shown.page + 1).then(remember);
+$("taught").onchange = () => {
+  const { taught, ...query } = here().query;
+  go("search", $("taught").checked ? { ...query, taught: true } : query);
+};
+addEventListener("click", remember, { capture: true });
+addEventListener("scrollend", remember);

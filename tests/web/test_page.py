@@ -1,9 +1,6 @@
 """The page in a real browser, against a server on loopback."""
 
 import re
-import shutil
-import socket
-import threading
 
 import pytest
 
@@ -11,47 +8,21 @@ from tests.library.colours import paint
 from vistransfer.tasks import Library
 
 playwright = pytest.importorskip("playwright.sync_api")
-uvicorn = pytest.importorskip("uvicorn")
 expect = playwright.expect
-expect.set_options(timeout=30_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=flags)
-
-
 @pytest.fixture
-def page(browser, library, footage):
+def page(serve, tab, library, footage):
     from vistransfer.web.app import create_app
 
     paint(footage / MARKUP / f"{MARKUP}.mp4", [("grey", 1)])
     Library.index(footage, library.folder)
-    server = uvicorn.Server(uvicorn.Config(create_app(library), log_level="warning", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        url, trouble = f"http://127.0.0.1:{listener.getsockname()[1]}/", []
-        page = browser.new_page(base_url=url)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
-        page.on("request", lambda request: url in request.url or trouble.append(request.url))
-        yield page
-        page.close()
-        server.should_exit = True
-        thread.join()
-    assert not trouble
+    return tab(serve(create_app(library)))
 
 
 def test_clips_play_and_lead_to_others_like_them(page):
-    page.goto("/")
     cards = page.locator("#grid .card")
     expect(cards).to_have_count(24)
     page.get_by_text("Show more").click()
@@ -71,7 +42,7 @@ def test_clips_play_and_lead_to_others_like_them(page):
 
 def test_teaching_from_the_keyboard_on_a_narrow_screen(page, library, tmp_path):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto("/#teach")
+    page.get_by_role("link", name="Teach").click()
     expect(page.locator("#undo")).to_be_disabled()
     name = page.locator("#pair input").first
     name.fill("")

@@ -1,0 +1,50 @@
+"""The Search screen."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from vistransfer.library.internal import Workbench
+from vistransfer.web.clips import Number, describe
+
+PAGE_SIZE = 24
+
+
+def router(bench: Workbench) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/api/clips")
+    def browse(page: Number = 0, label: str | None = None) -> dict[str, Any]:
+        first = page * PAGE_SIZE
+        if label is None:
+            spans = [window.span for window in bench.browse(first, PAGE_SIZE)]
+            total = bench.size()[1]
+        else:
+            named = [span for span, name in bench.names.stretches() if name == label]
+            spans, total = named[first : first + PAGE_SIZE], len(named)
+        naming = bench.names.read()
+        clips = [describe(span, naming) for span in spans]
+        return {"clips": clips, "more": total > first + PAGE_SIZE}
+
+    @routes.get("/api/search")
+    def search(
+        text: Annotated[str | None, Query(max_length=1000)] = None,
+        file: Number | None = None,
+        window: Number = 0,
+        page: Annotated[int, Query(ge=0, le=100)] = 0,
+        taught: bool = False,
+    ) -> dict[str, Any]:
+        like = None if file is None else bench.span(file, window, window).middle
+        found = bench.search(like, text, (page + 1) * PAGE_SIZE + 1, taught)
+        naming = bench.names.read()
+        clips = [
+            describe(moment.span, naming, moment.best.number) | {"score": moment.score}
+            for moment in found[page * PAGE_SIZE :]
+        ]
+        return {
+            "clips": clips[:PAGE_SIZE],
+            "more": len(clips) > PAGE_SIZE,
+            "example": like and describe(like.span, naming),
+        }
+
+    return routes
