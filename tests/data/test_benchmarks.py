@@ -135,7 +135,7 @@ def test_aslan_views_and_clips(aslan):
 
 def test_aslan_clips_must_be_found_once(aslan):
     shutil.copytree(aslan / "ASLAN_AVI", aslan / "ASLAN_MP4")
-    with pytest.raises(InputError, match=r"0001 is both .* --clips"):
+    with pytest.raises(InputError, match=r"0001 is both .* `clips`"):
         read_pairs(aslan / "View2.mat")
     assert len(read_pairs(aslan / "View2.mat", aslan / "ASLAN_MP4").clips) == N_CLIPS
     with pytest.raises(InputError, match="0001 is missing"):  # row numbers are not clip ids

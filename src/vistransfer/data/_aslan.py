@@ -74,7 +74,7 @@ def read_clips(folder: Path, videos: Sequence[Path], views: Iterable[Path]) -> C
     ids = [_clip_id(path.stem) for path in videos]
     if len(set(ids)) < len(ids):
         cause = "the clips are here twice (as mp4 and avi?)"
-        raise InputError(f"{folder}: {cause}; keep one copy, or name one with --clips")
+        raise InputError(f"{folder}: {cause}; keep one copy, or name one with `clips`")
     return Collection.from_items(map(Item, videos), map(action_of.get, ids), name=str(folder))
 
 

@@ -51,6 +51,11 @@ class AttributeTable:
 
         Case, spaces and underscores may differ. A missing class is an error. Classes with equal
         rows, and attributes that do not vary among these classes, get a warning.
+
+        Parameters
+        ----------
+        classes : iterable of str
+            The names of the classes that are wanted.
         """
         known = dict(zip(map(class_key, self.classes), self.values, strict=True))
         names = list(dict.fromkeys(classes))
@@ -72,7 +77,13 @@ class AttributeTable:
         return rows
 
     def save(self, path: StrPath) -> None:
-        """Write the table to `path`: xlsx or TSV if the suffix says so, and otherwise CSV."""
+        """Write the table, so that :func:`read_attributes` reads it back.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write: xlsx or TSV if the suffix says so, and otherwise CSV.
+        """
         rows = zip(self.classes, self.values.astype(int).tolist(), strict=True)
         first = f"class ({_MODEL_MARK})" if self.model_labelled else "class"
         write_table(path, [first, *self.attributes], ([name, *row] for name, row in rows))

@@ -29,7 +29,7 @@ def read_benchmark(path: Path, fold: str, known: Collection | None) -> PairList:
         raise InputError(f"{path}: no such file")
     if _aslan.is_descriptor_file(path):
         if known is not None:
-            raise InputError(f"{path}: this holds its own vectors; leave --clips out")
+            raise InputError(f"{path}: this holds its own vectors; leave `clips` out")
         if not fold:
             cause = "each fold has its own vocabulary, and fold 1's is used"
             hint = f"choose with {path.name}#fold=N, or use all in 'experiment full-scale'"

@@ -129,7 +129,15 @@ class Bouts:
 
     @classmethod
     def concatenate(cls, parts: Iterable["Bouts"], *, name: str = "the bouts") -> Self:
-        """The bouts of all the `parts`, one after another, which messages call `name`."""
+        """Several sets of bouts as one.
+
+        Parameters
+        ----------
+        parts : iterable of Bouts
+            What to join, in order.
+        name : str, default="the bouts"
+            What messages call the result.
+        """
         parts = list(parts)
         columns = {key: [v for part in parts for v in getattr(part, key)] for key in _COLUMNS}
         return cls.from_columns(**columns, name=name)
@@ -148,7 +156,13 @@ class Bouts:
         return list(dict.fromkeys(self.paths))
 
     def take(self, rows: Array | Sequence[int]) -> Self:
-        """The bouts in some `rows`, given as indices or a mask."""
+        """Some of the bouts.
+
+        Parameters
+        ----------
+        rows : array-like of int or bool
+            The indices of the rows to keep, or a mask of them.
+        """
         index = np.arange(len(self))[rows]
         return replace(self, **{key: getattr(self, key)[index] for key in _COLUMNS})
 

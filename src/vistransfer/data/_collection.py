@@ -147,7 +147,13 @@ class Collection:
         return self.X
 
     def take(self, rows: Array | Sequence[int]) -> Self:
-        """The collection of some `rows`, given as indices or a mask."""
+        """A collection of some of the rows.
+
+        Parameters
+        ----------
+        rows : array-like of int or bool
+            The indices of the rows to keep, or a mask of them.
+        """
         index = np.arange(len(self))[rows]
         return replace(
             self,
@@ -159,7 +165,13 @@ class Collection:
         )
 
     def save(self, path: StrPath) -> None:
-        """Write ``.npz`` to `path`: `X`, `id`, `label`, `group`, `encoder`, any `feature_names`."""
+        """Write a feature file, with `X`, `id`, `label`, `group`, `encoder` and `feature_names`.
+
+        Parameters
+        ----------
+        path : str or Path
+            The ``.npz`` file to write.
+        """
         columns = {"id": self.ids, "label": self.labels, "group": self.groups}
         text = {key: np.array([cell or "" for cell in cells]) for key, cells in columns.items()}
         if self.feature_names:

@@ -32,7 +32,7 @@ class NamedPairs:
         for name in names.tolist():
             if len(found := rows.get(name, [])) != 1:
                 cause = f"is both {' and '.join(known.ids[found[:2]])}" if found else "is missing"
-                hint = "name the one folder or feature file that holds the clips with --clips"
+                hint = "name the one folder or feature file that holds the clips with `clips`"
                 raise InputError(f"{self.path}: in {known.name}, {name} {cause}; {hint}")
         used = known.take([rows[name][0] for name in names])
         labels = self.labels.ravel()[first].astype(object)

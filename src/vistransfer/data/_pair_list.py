@@ -42,7 +42,13 @@ class PairList:
         return len(self.index)
 
     def take(self, rows: Array) -> Self:
-        """The pairs in some `rows`, given as indices or a mask, with only the clips they use."""
+        """Some of the pairs, with only the clips that they use.
+
+        Parameters
+        ----------
+        rows : array-like of int or bool
+            The indices of the rows to keep, or a mask of them.
+        """
         used, index = np.unique(self.index[rows], return_inverse=True)
         return replace(
             self,
@@ -53,7 +59,13 @@ class PairList:
         )
 
     def with_clips(self, embedded: Collection) -> Self:
-        """These pairs over their `embedded` clips, less those whose clips could not be read."""
+        """These pairs over their clips' vectors, less those whose clips could not be read.
+
+        Parameters
+        ----------
+        embedded : Collection
+            What embedding `clips` gave.
+        """
         index = self._rows_in(embedded)
         return replace(self, clips=embedded, index=index).take(index.min(axis=1) >= 0)
 
