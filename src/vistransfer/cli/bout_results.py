@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from vistransfer._storage import is_stream
 from vistransfer.cli.running import Output
 from vistransfer.exceptions import InputError
 
@@ -47,6 +48,9 @@ class BoutResults:
         report: Path | None,
     ) -> "BoutResults":
         output.destinations.named(statistics, transitions, report)
+        for path in (statistics, transitions):
+            _check_suffix(path, ".csv", ".tsv", ".xlsx")
+        _check_suffix(report, ".html", ".htm")
         bins = None
         if bin_seconds is not None:
             if statistics is None or not 0 < bin_seconds < float("inf"):
@@ -77,6 +81,11 @@ class BoutResults:
             if path:
                 _write_rows(path, {side: rows_of(bouts) for side, bouts in sides.items()})
                 announce(output, key, path)
+
+
+def _check_suffix(path: Path | None, *known: str) -> None:
+    if path and path.suffix.lower() not in known and not is_stream(path):
+        raise InputError(f"{path}: the suffix must name a format: {', '.join(known)}")
 
 
 def announce(output: Output, key: str, path: Path) -> None:

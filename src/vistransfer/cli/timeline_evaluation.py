@@ -18,7 +18,7 @@ def report_timeline(output: Output, marks: str, results: BoutResults, **argument
     from vistransfer.tasks import evaluate_timeline
 
     found = evaluate_timeline(marks, **arguments)
-    notes = _notes(found, arguments["model"] or arguments["predicted"])
+    notes = _notes(found, arguments["model"] or arguments["predicted"], arguments["unmarked"])
     output.data, output.lines = _data(found), [*notes, *_lines(found)]
     results.write_tables(output, {"marked": found.marks, "predicted": found.predicted})
     if results.report:
@@ -29,11 +29,16 @@ def report_timeline(output: Output, marks: str, results: BoutResults, **argument
         announce(output, "report", results.report)
 
 
-def _notes(found: "TimelineEvaluation", tested: object) -> list[str]:
+def _notes(found: "TimelineEvaluation", tested: object, asked: str | None) -> list[str]:
     count = len(found.recordings)
-    extent = f"{found.seconds / 60:.1f} minutes of {count} recording{'s' * (count != 1)}"
+    length = (
+        f"{found.seconds / 60:.1f} minutes" if found.seconds >= 60 else f"{found.seconds:.1f} s"
+    )
+    extent = f"{length} of {count} recording{'s' * (count != 1)}"
     folds = f"{found.n_folds} fits that each left out other {found.held_out}"
     unmarked = 'counts as "none"' if found.unmarked == "none" else "is unknown, and is not scored"
+    if found.unmarked == "none" and not asked and len(found.classes) > 1:
+        unmarked += " on tracks that have one class, and is not scored on any other"
     return [f"Measured on {extent}: {tested or folds}.", f"Unmarked time {unmarked}."]
 
 

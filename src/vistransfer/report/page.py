@@ -50,6 +50,13 @@ class Page:
         shown = [(name, None if pixels is None else _jpeg_url(pixels)) for name, pixels in strips]
         self.blocks.append({"kind": "strips", "caption": caption, "strips": shown})
 
+    def lanes(
+        self, colours: Mapping[str, str], recordings: Sequence[Mapping[str, Any]], width: int
+    ) -> None:
+        """Recordings as `report.lanes` describes them, under a key to their classes' colours."""
+        block = {"kind": "lanes", "colours": colours, "recordings": recordings, "width": width}
+        self.blocks.append(block)
+
     def write(self, path: StrPath) -> None:
         templates = Environment(loader=PackageLoader("vistransfer.report"), autoescape=True)
         write_text(path, templates.get_template("page.html").render(page=self, version=__version__))

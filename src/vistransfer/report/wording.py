@@ -19,3 +19,7 @@ def gain_text(gain: Gain | None) -> str:
         return ""
     is_known = not math.isnan(gain.low)
     return str(gain) if is_known else f"{100 * gain.mean:+.1f} points (one recording: no interval)"
+
+
+def with_track(name: str, track: str | None) -> str:
+    return f"{name} ({track})" if name and track else name or track or ""

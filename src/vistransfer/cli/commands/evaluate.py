@@ -49,14 +49,12 @@ def evaluate(
     with running(as_json) as output:
         from vistransfer.tasks.internal import read_model
 
-        results = bout_results.BoutResults.checked(
-            output, statistics, bin_seconds, transitions, report
-        )
         kind = read_model(model)[0] if model else None
         for_marks = _given(
             predicted=predicted,
             unmarked=unmarked,
             statistics=statistics,
+            bin=bin_seconds,
             transitions=transitions,
             crop=crop,
             cluster=cluster,
@@ -67,6 +65,9 @@ def evaluate(
             from vistransfer._cluster import connect, jobs_for
             from vistransfer.cli.timeline_evaluation import report_timeline
 
+            results = bout_results.BoutResults.checked(
+                output, statistics, bin_seconds, transitions, report
+            )
             with connect(cluster) as workers:
                 report_timeline(
                     output,
@@ -80,7 +81,9 @@ def evaluate(
                     jobs=jobs_for(workers, flags.jobs),
                     executor=workers,
                 )
-        elif model:
+            return
+        output.destinations.named(report)
+        if model:
             _test_model(output, given, model, kind, clips, flags, report)
         else:
             _measure_similarity(output, given, None, clips, flags, report)

@@ -115,7 +115,7 @@ def recording_ends(marks: Bouts, found: Bouts) -> dict[str, float]:
         ends[path] = max(measured[0] if measured else 0, own.ends.max())
         unknown += measured is None
     if unknown:
-        message = f"{unknown} recordings cannot be read, so each is scored up to its last bout"
+        message = f"{unknown} of the recordings cannot be read; each is scored up to its last bout"
         warnings.warn(message, VistransferWarning, stacklevel=2)
     return ends
 
@@ -148,9 +148,21 @@ def compare(
         for path, own in lanes.items()
     }
     scores = {key: _mean([own[key] for own in recordings.values()]) for key in keys}
-    scores["macro_f1"] = _mean([class_scores(own)[2].mean() for own in confusion.values()])
+    of_classes = (scores_by_class(classes[track], own) for track, own in confusion.items())
+    scores["macro_f1"] = _mean([_mean(row["f1"] for row in own.values()) for own in of_classes])
     scores["kappa"] = _mean([kappa(own) for own in confusion.values()])
     return Comparison({key: scores[key] for key in MEASURES}, recordings, classes, confusion)
+
+
+def scores_by_class(classes: list[str], confusion: Array) -> dict[str, dict[str, float]]:
+    """Each class's marked seconds and its scores. "none" is a class only where it is marked."""
+    keys = ("seconds", "precision", "recall", "f1")
+    rows = np.column_stack([confusion.sum(axis=1), *class_scores(confusion)]).tolist()
+    return {
+        label: dict(zip(keys, row, strict=True))
+        for label, row in zip(classes, rows, strict=True)
+        if label != NONE or row[0]
+    }
 
 
 def commonest_class(marks: Bouts, measured: Comparison, ends: Mapping[str, float]) -> Bouts:

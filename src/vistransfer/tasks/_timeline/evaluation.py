@@ -20,8 +20,8 @@ from vistransfer.tasks._timeline.comparison import (
     compare,
     in_terms_of,
     recording_ends,
+    scores_by_class,
 )
-from vistransfer.temporal.internal import class_scores
 
 SINGLE_WINDOWS, COMMONEST = "single windows", "the commonest class"
 
@@ -81,13 +81,10 @@ class TimelineEvaluation:
     @property
     def per_class(self) -> list[dict[str, Any]]:
         """Each class's `track`, `label`, marked `seconds`, `precision`, `recall` and `f1`."""
-        keys = ("seconds", "precision", "recall", "f1")
         return [
-            {"track": track, "label": label, **dict(zip(keys, map(float, values), strict=True))}
+            {"track": track, "label": label, **scores}
             for track, own in self.confusion.items()
-            for label, *values in zip(
-                self.classes[track], own.sum(axis=1), *class_scores(own), strict=True
-            )
+            for label, scores in scores_by_class(self.classes[track], own).items()
         ]
 
 
@@ -166,19 +163,17 @@ def _measure(
     marks: Bouts, predicted: Bouts, baselines: Mapping[str, Bouts], unmarked: str | None
 ) -> TimelineEvaluation:
     marks = replace(marks, labels=np.array(unify_spellings(marks.labels, [NONE]), object)).merged()
-    predicted = in_terms_of(predicted, marks)
-    if lacking := sorted(set(marks.recordings) - set(predicted.recordings)):
-        cause = f"has no bouts of {len(lacking)} marked recordings, such as {lacking[0]}"
-        _warn(f"{predicted.name} {cause}; they are not scored")
-        marks = marks.take(~np.isin(marks.paths, lacking))
+    whole = {
+        track
+        for track, own in marks.take(marks.starts < marks.ends).by_track().items()
+        if unmarked == NONE or (unmarked is None and len(own.classes) == 1)
+    }
+    # A person lists no bout where nothing happens, while a model lists all that it has seen.
+    lists_bouts_only = bool(whole) and bool(np.isnan(predicted.probabilities).all())
+    marks, predicted = _on_common_recordings(marks, predicted, lists_bouts_only)
     true, found = _lasting(marks), _lasting(predicted)
     if not len(true):
         raise InputError(f"{marks.name}: there is no bout that has a length")
-    whole = {
-        track
-        for track, own in true.by_track().items()
-        if unmarked == NONE or (unmarked is None and len(own.classes) == 1)
-    }
     ends = recording_ends(marks, predicted) if whole else {}
     measured = compare(true, found, ends, whole)
     if not measured.recordings:
@@ -195,6 +190,22 @@ def _measure(
         predicted=predicted,
         unmarked=NONE if whole else "unknown",
     )
+
+
+def _on_common_recordings(
+    marks: Bouts, predicted: Bouts, lists_bouts_only: bool
+) -> tuple[Bouts, Bouts]:
+    """The two sides on the recordings that can be scored, under the marks' names."""
+    found = in_terms_of(predicted, marks)
+    if (count := len(predicted.recordings) - len(found.recordings)) and lists_bouts_only:
+        cause = f"has no bouts in {count} of the recordings of {predicted.name}"
+        _warn(f"{marks.name} {cause}; that time is not scored")
+    if lacking := sorted(set(marks.recordings) - set(found.recordings)):
+        cause = f"has no bouts in {len(lacking)} of the marked recordings, such as {lacking[0]}"
+        outcome = 'is scored as "none"' if lists_bouts_only else "is not scored"
+        _warn(f"{predicted.name} {cause}; that time {outcome}")
+        marks = marks if lists_bouts_only else marks.take(~np.isin(marks.paths, lacking))
+    return marks, found
 
 
 def _lasting(bouts: Bouts) -> Bouts:

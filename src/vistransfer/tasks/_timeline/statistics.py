@@ -7,8 +7,9 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.data import Bouts, read_bouts
-from vistransfer.data.internal import NONE, Marks
+from vistransfer.data.internal import NONE, Marks, length_and_rate
 from vistransfer.exceptions import InputError
+from vistransfer.media.item import Item
 from vistransfer.temporal.internal import bout_totals, transition_counts
 
 _MOST_ROWS = 2_000_000
@@ -24,8 +25,9 @@ def bout_statistics(bouts: Marks, *, bin_seconds: float | None = None) -> list[d
     bouts : MARKS
         A timeline, or a person's marks.
     bin_seconds : float, default=None
-        Give a row for each bin of this length, from the start of the file to its last bout. A bout
-        is counted in the bin where it starts, and its seconds in the bins in which they pass.
+        Give a row for each bin of this length, from the start of the file to its end, or if it
+        is not there to its last bout. A bout is counted in the bin where it starts, and its
+        seconds in the bins in which they pass.
 
     Returns
     -------
@@ -45,14 +47,16 @@ def bout_statistics(bouts: Marks, *, bin_seconds: float | None = None) -> list[d
     merged = read_bouts(bouts).merged()
     classes = {track: own.classes for track, own in merged.by_track().items()}
     recordings = merged.by_recording()
+    ends = {path: own.ends.max() for path, own in recordings.items()}
     if bin_seconds is not None:
         check_number("bin_seconds", bin_seconds, positive=True)
-        n_bins = sum(own.ends.max() for own in recordings.values()) / bin_seconds
+        ends = {path: _end_of(own) for path, own in recordings.items()}
+        n_bins = sum(ends.values()) / bin_seconds
         if n_bins * sum(map(len, classes.values())) > _MOST_ROWS:
             raise InputError(f"bins of {bin_seconds:g} s would make over {_MOST_ROWS:,} rows")
     rows = []
-    for own in recordings.values():
-        edges = _edges(own.ends.max(), bin_seconds)
+    for path, own in recordings.items():
+        edges = _edges(ends[path], bin_seconds)
         for track, labels in classes.items():
             for label in labels:
                 chosen = (own.tracks == track) & (own.labels == label)
@@ -96,8 +100,15 @@ def bout_transitions(bouts: Marks) -> list[dict[str, Any]]:
     return rows
 
 
+def _end_of(recording: Bouts) -> float:
+    """A model's bouts cover all that it saw. A person's may stop long before the file does."""
+    is_marked = np.isnan(recording.probabilities).all()
+    measured = length_and_rate(Item.parse(recording.paths[0])) if is_marked else None
+    return max(recording.ends.max(), measured[0] if measured else 0)
+
+
 def _edges(end: float, bin_seconds: float | None) -> Array:
-    """The last bin ends with the last bout, and so may be shorter."""
+    """The last bin may be shorter than the others."""
     inner = np.arange(bin_seconds, end - 1e-6, bin_seconds) if bin_seconds else []
     return np.r_[0, inner, end]
 
