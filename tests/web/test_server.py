@@ -160,6 +160,7 @@ def test_only_the_library_is_served(client):
     assert client.get("/api/preview?file=1&first=0&last=1").status_code == 404
     assert client.get("/api/preview?file=app.py&first=0&last=0").status_code == 422
     assert client.post("/api/undo", json={"padding": "x" * 5000}).status_code == 413
+    assert "<title>" in client.get("/").text
     assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
 
 

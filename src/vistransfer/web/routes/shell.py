@@ -39,9 +39,9 @@ def router(bench: Workbench) -> APIRouter:
 
     @routes.get("/")
     @routes.get("/{name:path}")
-    def static(name: str = "index.html") -> Response:
-        if name not in files:
+    def static(name: str = "") -> Response:
+        if not (path := files.get(name or "index.html")):
             raise HTTPException(404)
-        return FileResponse(files[name], media_type=_TYPES[files[name].suffix])
+        return FileResponse(path, media_type=_TYPES[path.suffix])
 
     return routes
