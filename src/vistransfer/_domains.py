@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from vistransfer._typing import Array
@@ -154,9 +153,18 @@ def check_labels(estimator: BaseEstimator, y: ArrayLike | None, n_rows: int) -> 
     classes, codes = encode_labels(column_or_1d(labels, warn=True))
     if len(codes) != n_rows:
         raise InputError(f"X has {n_rows} rows but y has {len(codes)}")
-    if classes.dtype.kind == "f":
-        check_classification_targets(classes)
+    refuse_continuous(classes)
     return classes, codes
+
+
+def refuse_continuous(classes: Array) -> None:
+    """Refuse labels that are measurements, as scikit-learn's classifiers do."""
+    if classes.dtype.kind != "f":
+        return
+    if len(odd := classes[~np.isfinite(classes) | (classes != np.round(classes))]):
+        raise InputError(
+            f"Unknown label type: continuous. A class is text or a whole number; got {odd[0]:g}"
+        )
 
 
 def decode_labels(classes: Array, codes: Array) -> Array:
@@ -275,7 +283,10 @@ def check_domains(
     if domain is None:
         raise InputError(f"{method} needs each row's domain: fit(X, y, domain=names)")
     names = np.array(np.asarray(domain).tolist())
-    classes, codes = encode_labels(np.full(n_rows, None) if y is None else y)
+    if is_classifier(estimator):
+        classes, codes = check_labels(estimator, y, n_rows)
+    else:  # a transformer may stand before a regressor, so its labels can be any numbers
+        classes, codes = encode_labels(np.full(n_rows, None) if y is None else y)
     if names.shape != codes.shape or len(codes) != n_rows:
         raise InputError(f"X has {n_rows} rows, y {len(codes)} and domain {names.size}")
     weights = check_weights(sample_weight, n_rows)

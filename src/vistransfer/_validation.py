@@ -43,3 +43,11 @@ def warn_not_converged(method: str, max_iter: int) -> None:
         ConvergenceWarning,
         stacklevel=3,
     )
+
+
+def check_non_negative(lowest: float, method: str) -> None:
+    """Refuse features whose `lowest` value is below 0, in the words that scikit-learn uses."""
+    if lowest < 0:
+        raise InputError(
+            f"Negative values in data: {method} needs non-negative features, such as word counts"
+        )

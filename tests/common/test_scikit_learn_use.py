@@ -137,7 +137,8 @@ def test_rows_too_wide_to_be_dense_stay_sparse(model, monkeypatch):
 def weighs(case):
     # A bandwidth is a median of the rows as given, and folds are dealt by row.
     return has_fit_parameter(case.build(PROBLEM), "sample_weight") and case.name in (
-        "source-only target-only pooled a-svm a-svm-weight pmt-svm deformable-svm".split()
+        "source-only target-only pooled a-svm a-svm-weight pmt-svm deformable-svm mktl "
+        "dap iap label-mapping".split()
     )
 
 
@@ -176,7 +177,12 @@ def test_light_rows_with_wrong_labels_do_no_harm(model):
 
 
 @pytest.mark.parametrize(
-    "adapter", [rep.CORAL(), rep.LinearOT(), rep.OptimalTransport(entropy=0.1)], ids=repr
+    "adapter",
+    [
+        *(rep.CORAL(), rep.LinearOT(), rep.OptimalTransport(entropy=0.1)),
+        *(method(n_components=2) for method in (rep.GFK, rep.SubspaceAlignment, rep.TCA, rep.JDA)),
+    ],
+    ids=repr,
 )
 def test_weights_reach_an_adapter_and_its_classifier(adapter):
     X, y, domain = stacked()
@@ -231,3 +237,12 @@ def test_a_chain_can_weight_and_its_steps_can_be_searched():
     tca, kmm = best.best_estimator_.adapter_
     by_hand = classifier.LogisticClassifier().fit(tca.transform(X), y, kmm.weights_)
     np.testing.assert_allclose(best.best_estimator_.classifier_.coef_, by_hand.coef_, atol=1e-6)
+
+
+def test_measurements_are_refused_as_classes_but_pass_through_an_adapter():
+    X, _, domain = stacked()
+    with pytest.raises(InputError, match="Unknown label type: continuous"):
+        classifier.Pooled().fit(X, X[:, 0], domain)
+    np.testing.assert_allclose(
+        rep.CORAL().fit_transform(X, X[:, 0], domain), rep.CORAL().fit_transform(X, None, domain)
+    )

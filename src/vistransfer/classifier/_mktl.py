@@ -90,25 +90,35 @@ class MKTL(SourceModelMixin, ScoreClassifier):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the target rows that have a label."""
         check_number("C", self.C, positive=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol, positive=True)
         self.sources_ = self._check_sources()
-        X, codes, _ = labelled_rows(self, X, y)
+        X, codes, weights = labelled_rows(self, X, y, sample_weight)
         check_minus_one(self.sources_, self.classes_)
         scored, own = split_features(X, self.source_features)
-        rows = KernelRows(own, self.kernel, self.bandwidth, alternative=_ALTERNATIVE)
+        rows = KernelRows(
+            own, self.kernel, self.bandwidth, weights=weights, alternative=_ALTERNATIVE
+        )
         K = rows.gram / rows.spread + 1
         priors, owners = self._priors(scored), score_owners(self.sources_, scored)
-        mean, scale = priors.mean(axis=0), np.sqrt(np.bincount(owners, priors.var(axis=0)))[owners]
+        mean = np.average(priors, axis=0, weights=weights)
+        variances = np.average(np.square(priors - mean), axis=0, weights=weights)
+        scale = np.sqrt(np.bincount(owners, variances))[owners]
         scale[scale < 1e-12] = 1
         log_groups = np.log(1 + len(owners) * len(self.classes_))
         p = 2 * log_groups / (2 * log_groups - 1) if self.p is None else self.p
         check_number("p", p, 1, 2)
         dual, B, objectives, converged = solve_group_svm(
-            K, (priors - mean) / scale, codes, self.C, p, tol=self.tol, max_iter=self.max_iter
+            K,
+            (priors - mean) / scale,
+            codes,
+            self.C * weights,
+            p,
+            tol=self.tol,
+            max_iter=self.max_iter,
         )
         if not converged:
             warn_not_converged("MKTL", self.max_iter)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from vistransfer._domains import canonical_order, dense
@@ -71,3 +72,8 @@ class ViewTransformer(BaseEstimator, ABC):
         side = int(view == "target")
         width = (self.n_source_features_, self.n_features_in_)[side]
         return self._transform(check_rows(X, "X", width), side)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags, tags.input_tags.sparse = TransformerTags(), True
+        return tags

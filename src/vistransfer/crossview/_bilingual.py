@@ -1,9 +1,10 @@
 """The bag of bilingual words."""
 
 import numpy as np
+from sklearn.utils import Tags
 
 from vistransfer._typing import Array
-from vistransfer._validation import check_choice, check_number
+from vistransfer._validation import check_choice, check_non_negative, check_number
 from vistransfer.crossview._base import ViewTransformer
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.kernels import check_gram_size, squared_distances
@@ -44,8 +45,9 @@ class BilingualWords(ViewTransformer):
     def _fit(self, source: Array, target: Array) -> None:
         check_number("n_words", self.n_words, 2, integer=True)
         check_choice("affinity", self.affinity, ("gaussian", "co-occurrence"))
-        if min(source.min(), target.min()) < 0 or not (source.any() and target.any()):
-            raise InputError("BilingualWords needs non-negative features, such as word counts")
+        check_non_negative(np.minimum(source.min(), target.min()), "BilingualWords")
+        if not (source.any() and target.any()):
+            raise InputError("BilingualWords needs words in both views, but one is all zeros")
         check_gram_size(source.shape[1], target.shape[1], "use smaller vocabularies")
         occurs = source.any(axis=0), target.any(axis=0)
         first, second = unit_rows(source.T[occurs[0]]), unit_rows(target.T[occurs[1]])
@@ -62,6 +64,11 @@ class BilingualWords(ViewTransformer):
 
     def _transform(self, X: Array, side: int) -> Array:
         return X @ (self.clusters_[side][:, None] == np.arange(self.n_words_))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
 
 
 def co_cluster(links: Array, n_clusters: int, seed: int) -> tuple[Array, Array]:

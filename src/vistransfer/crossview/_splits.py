@@ -21,10 +21,10 @@ _SMALLER_SIDE = 0.3
 class SplitFeatures(ViewTransformer):
     """Split-based features, or quantised aspect (Farhadi and Tabrizi, ECCV 2008).
 
-    Cuts random projections of the source view in two by maximum-margin clustering, and keeps the
-    cuts that best leave classes whole. A row's features are its sides, as -1 or +1. The target
-    view learns to predict each side from the correspondences, by ridge regression where the
-    original has an SVM, so that one factorisation serves every cut.
+    A reconstruction. It cuts random projections of the source view in two by maximum-margin
+    clustering, and keeps the cuts that best leave classes whole. A row's features are its sides,
+    as -1 or +1. The target view learns to predict each side from the correspondences, by ridge
+    regression where the original has an SVM, so that one factorisation serves every cut.
 
     Parameters
     ----------

@@ -12,6 +12,7 @@ from vistransfer._domains import (
     canonical_order,
     decode_labels,
     encode_labels,
+    refuse_continuous,
     warn_of_minus_one,
 )
 from vistransfer._typing import Array
@@ -60,6 +61,7 @@ class Views:
             assert X_target is not None
             pairs = X[:0], X_target[:0]
         classes, all_codes = encode_labels(np.concatenate([y, y_target]))
+        refuse_continuous(classes)
         codes, target_codes = all_codes[: len(X)], all_codes[len(X) :]
         warn_of_minus_one(*(decode_labels(classes, np.unique(c)) for c in (target_codes, codes)))
         order, target_order = canonical_order(X, codes), canonical_order(X_target, target_codes)

@@ -88,8 +88,14 @@ class WeightedDomainTransformer(DomainTransformer):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from the rows of all domains."""
-        self._fit(check_domains(self, X, y, domain, sample_weight=sample_weight))
+        self._fit(self._check_domains(X, y, domain, sample_weight))
         return self
+
+    def _check_domains(
+        self, X: ArrayLike, y: ArrayLike | None, domain: ArrayLike | None, weights: ArrayLike | None
+    ) -> Domains:
+        needed = self._needs_source_labels
+        return check_domains(self, X, y, domain, source_labels=needed, sample_weight=weights)
 
     def fit_transform(
         self,
@@ -102,11 +108,16 @@ class WeightedDomainTransformer(DomainTransformer):
         return self.fit(X, y, domain, sample_weight).transform(X, domain)
 
 
-def centre_in_place(X: Array) -> Array:
+def centre_in_place(X: Array, weights: Array | None = None) -> Array:
     """Subtract the mean row from X, which is too large to copy, and return that mean."""
-    mean = X.mean(axis=0)
+    mean = X.mean(axis=0) if weights is None else weights @ X / weights.sum()
     X -= mean
     return mean
+
+
+def weigh_rows(X: Array, weights: Array) -> Array:
+    """Rows whose plain scatter is the weighted scatter of X. Weights of 1 make no copy."""
+    return X if (weights == 1).all() else X * np.sqrt(weights)[:, None]
 
 
 def leading_axes(centred: Array, n_axes: int) -> Array:
@@ -115,12 +126,15 @@ def leading_axes(centred: Array, n_axes: int) -> Array:
     return axes if len(axes) else np.eye(1, centred.shape[1])
 
 
-def class_sums(X: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
-    """Each class's sum of rows and its number of rows. Unlabelled rows are left out."""
-    members = codes == np.arange(n_classes)[:, None]
+def class_sums(
+    X: Array, codes: Array, n_classes: int, weights: Array | int = 1
+) -> tuple[Array, Array]:
+    """Each class's weighted sum of rows, and its total weight. Unlabelled rows are left out."""
+    members = weights * (codes == np.arange(n_classes)[:, None])
     return members @ X, members.sum(axis=1)
 
 
-def contrast(is_target: Array) -> Array:
-    """The weights whose product with the rows is the source's mean minus the target's."""
-    return np.where(is_target, -1 / is_target.sum(), 1 / (~is_target).sum())
+def contrast(is_target: Array, weights: Array | None = None) -> Array:
+    """The vector whose product with the rows is the source's mean minus the target's."""
+    weights = np.ones(len(is_target)) if weights is None else weights
+    return weights / np.where(is_target, -weights[is_target].sum(), weights[~is_target].sum())

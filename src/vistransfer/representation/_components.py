@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vistransfer._domains import UNLABELLED, Domains, check_domains
+from vistransfer._domains import UNLABELLED, Domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice, check_number
 from vistransfer.representation._base import (
-    DomainTransformer,
+    WeightedDomainTransformer,
     centre_in_place,
     class_sums,
     contrast,
+    weigh_rows,
 )
 from vistransfer.solvers import kernels
 from vistransfer.solvers.components import transfer_components
@@ -30,7 +31,7 @@ class _Space(NamedTuple):
     root: Array
 
 
-class TCA(DomainTransformer):
+class TCA(WeightedDomainTransformer):
     """Transfer component analysis (Pan, Tsang, Kwok and Yang, IEEE TNN 2011).
 
     Finds directions that keep the rows' variance but not the gap between the domains' means:
@@ -89,30 +90,34 @@ class TCA(DomainTransformer):
         self.random_state = random_state
 
     def fit_transform(
-        self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        domain: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Array:
         """Fit and map the rows, computing their kernel once."""
-        domains = check_domains(self, X, y, domain, source_labels=self._needs_source_labels)
-        space = self._space(domains.X)
+        domains = self._check_domains(X, y, domain, sample_weight)
+        space = self._space(domains.X, domains.weights)
         self._fit_in(space, domains)
         return domains.in_input_order(space.features @ self.components_.T)
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_in(self._space(domains.X), domains)
+        self._fit_in(self._space(domains.X, domains.weights), domains)
 
     def _fit_in(self, space: _Space, domains: Domains) -> None:
-        self._solve(space, contrast(domains.is_target)[None] @ space.features)
+        self._solve(space, contrast(domains.is_target, domains.weights)[None] @ space.features)
 
-    def _space(self, X: Array) -> _Space:
+    def _space(self, X: Array, weights: Array) -> _Space:
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("mu", self.mu, positive=True)
         check_choice("kernel", self.kernel, ("linear", "primal", "gaussian"))
         self.landmarks_: Array | None = None
         self.bandwidth_ = 1.0
         if self.kernel == "gaussian":
-            return self._gaussian_space(X)
-        self.mean_ = centre_in_place(X)
-        variances, axes = principal_axes(X)
+            return self._gaussian_space(X, weights)
+        self.mean_ = centre_in_place(X, weights)
+        variances, axes = principal_axes(weigh_rows(X, weights))
         if not len(axes):
             return _Space(X, None, X[:1])
         lengths = np.sqrt(len(X) * variances)
@@ -120,19 +125,20 @@ class TCA(DomainTransformer):
             return _Space(X, axes, np.diag(lengths))
         return _Space(X, lengths[:, None] * axes, np.diag(lengths**2))
 
-    def _gaussian_space(self, X: Array) -> _Space:
+    def _gaussian_space(self, X: Array, weights: Array) -> _Space:
         count = kernels.resolve_landmarks(self.n_landmarks, len(X))
         self.bandwidth_ = kernels.resolve_bandwidth(X, "gaussian", self.bandwidth)
         if count is None:
             kernels.check_gram_size(len(X), len(X), 'set n_landmarks, or use kernel="linear"')
             self.landmarks_, K = X, kernels.kernel_matrix(X, X, "gaussian", self.bandwidth_)
-            self.mean_ = centre_in_place(K)
-            return _Space(K, None, K)
+            self.mean_ = centre_in_place(K, weights)
+            return _Space(K, None, weigh_rows(K, weights))
         self.landmarks_, P = kernels.nystrom_basis(X, count, self.bandwidth_, self.random_state)
         K = kernels.kernel_matrix(X, self.landmarks_, "gaussian", self.bandwidth_)
-        self.mean_ = centre_in_place(K)
-        scatter, mean = P.T @ (K.T @ K) @ P, self.mean_ @ P
-        factor = psd_factor(scatter + len(X) * np.outer(mean, mean))
+        self.mean_ = centre_in_place(K, weights)
+        weighted = weigh_rows(K, weights)
+        scatter, mean = P.T @ (weighted.T @ weighted) @ P, self.mean_ @ P
+        factor = psd_factor(scatter + weights.sum() * np.outer(mean, mean))
         return _Space(K, factor @ P.T, psd_factor(scatter) @ factor.T)
 
     def _solve(self, space: _Space, gaps: Array) -> None:
@@ -201,7 +207,7 @@ class JDA(TCA):
         check_number("n_rounds", self.n_rounds, 1, integer=True)
         known, codes = domains.is_labelled, domains.codes.copy()
         unknown = domains.is_target & ~known
-        overall = contrast(domains.is_target)[None] @ space.features
+        overall = contrast(domains.is_target, domains.weights)[None] @ space.features
         self._solve(space, overall)
         for done in range(1, self.n_rounds):
             mapped = unit_rows(space.features @ self.components_.T)
@@ -214,7 +220,9 @@ class JDA(TCA):
 
 def _class_gaps(features: Array, codes: Array, domains: Domains) -> Array:
     (source, n_source), (target, n_target) = (
-        class_sums(features, np.where(in_side, codes, UNLABELLED), len(domains.classes))
+        class_sums(
+            features, np.where(in_side, codes, UNLABELLED), len(domains.classes), domains.weights
+        )
         for in_side in (~domains.is_target, domains.is_target)
     )
     both = (n_source > 0) & (n_target > 0)

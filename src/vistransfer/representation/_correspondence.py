@@ -71,7 +71,7 @@ class SCL(DomainTransformer):
         check_number("ridge", self.ridge, positive=True)
         X, width = domains.X, domains.X.shape[1]
         if width < 2:
-            raise InputError("SCL needs at least two features: a pivot and another")
+            raise InputError("SCL needs two features, a pivot and another; got 1 feature(s)")
         present = np.median(X, axis=0) < X
         self.pivots_ = self._choose_pivots(present, domains)
         self.mean_ = centre_in_place(X)

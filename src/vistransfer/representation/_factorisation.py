@@ -5,13 +5,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils import Tags
 
 from vistransfer._domains import Domains, check_domains
 from vistransfer._typing import Array
-from vistransfer._validation import check_number
+from vistransfer._validation import check_non_negative, check_number
 from vistransfer.classifier import LogisticClassifier
 from vistransfer.classifier.internal import ScoreClassifier, check_classes
-from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.sparse import lasso_codes
 from vistransfer.solvers.unfolding import neighbour_graph
@@ -83,8 +83,7 @@ class TriFactorisation(ScoreClassifier):
         domains = check_domains(self, X, y, domain, source_labels=True)
         self.classes_ = check_classes(self, domains.classes)
         self.origin_ = domains.X.min(axis=0)
-        if self.origin_.min() < 0:
-            raise InputError("TriFactorisation needs non-negative features, such as counts")
+        check_non_negative(self.origin_.min(), "TriFactorisation")
         rows, known = unit_rows(domains.X - self.origin_), domains.is_labelled
         Y = 1.0 * (domains.codes[:, None] == np.arange(len(self.classes_)))
         G = LogisticClassifier().fit(rows[known], domains.codes[known]).predict_proba(rows)
@@ -125,3 +124,8 @@ class TriFactorisation(ScoreClassifier):
     def _scores(self, X: Array) -> Array:
         rows = unit_rows(np.maximum(X - self.origin_, 0))
         return lasso_codes(rows, self.links_ @ self.clusters_, 0, non_negative=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags

@@ -5,17 +5,23 @@ import numpy as np
 from vistransfer._domains import Domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
-from vistransfer.representation._base import DomainTransformer, centre_in_place, leading_axes
+from vistransfer.representation._base import (
+    WeightedDomainTransformer,
+    centre_in_place,
+    leading_axes,
+    weigh_rows,
+)
 from vistransfer.solvers.linalg import fix_signs, unit_rows
 
 
-def _subspace(X: Array, n_components: int) -> tuple[Array, Array]:
-    """The mean and the leading principal axes of rows that may be overwritten."""
+def _subspace(domains: Domains, in_side: Array, n_components: int) -> tuple[Array, Array]:
+    """The mean and the leading principal axes of the rows in the mask `in_side`."""
     check_number("n_components", n_components, 1, integer=True)
-    return centre_in_place(X), leading_axes(X, n_components)
+    X, weights = domains.X[in_side], domains.weights[in_side]
+    return centre_in_place(X, weights), leading_axes(weigh_rows(X, weights), n_components)
 
 
-class SubspaceAlignment(DomainTransformer):
+class SubspaceAlignment(WeightedDomainTransformer):
     """Subspace alignment (Fernando, Habrard, Sebban and Tuytelaars, ICCV 2013).
 
     With the domains' principal axes Ps and Pt as columns, a centred source row becomes
@@ -38,8 +44,8 @@ class SubspaceAlignment(DomainTransformer):
         self.target = target
 
     def _fit(self, domains: Domains) -> None:
-        self.source_mean_, source = _subspace(domains.X[~domains.is_target], self.n_components)
-        self.target_mean_, target = _subspace(domains.X[domains.is_target], self.n_components)
+        self.source_mean_, source = _subspace(domains, ~domains.is_target, self.n_components)
+        self.target_mean_, target = _subspace(domains, domains.is_target, self.n_components)
         self.source_components_, self.target_components_ = target @ source.T @ source, target
 
     def _map_source(self, X: Array) -> Array:
@@ -49,7 +55,7 @@ class SubspaceAlignment(DomainTransformer):
         return (X - self.target_mean_) @ self.target_components_.T
 
 
-class GFK(DomainTransformer):
+class GFK(WeightedDomainTransformer):
     """The geodesic flow kernel (Gong, Shi, Sha and Grauman, CVPR 2012), as explicit features.
 
     The dot product of two mapped rows is ``x'Gz``, where G is the mean of the projections onto
@@ -75,8 +81,8 @@ class GFK(DomainTransformer):
         self.target = target
 
     def _fit(self, domains: Domains) -> None:
-        _, source = _subspace(domains.X[~domains.is_target], self.n_components)
-        _, target = _subspace(domains.X[domains.is_target], len(source))
+        _, source = _subspace(domains, ~domains.is_target, self.n_components)
+        _, target = _subspace(domains, domains.is_target, len(source))
         self.components_, self.angles_ = geodesic_flow(source[: len(target)], target)
 
     def _map_target(self, X: Array) -> Array:

@@ -66,15 +66,15 @@ class _AttributePrediction(ScoreClassifier, ABC):
         self.C = C
 
     @abstractmethod
-    def _learn(self, X: Array, codes: Array, attributes: Array) -> None: ...
+    def _learn(self, X: Array, codes: Array, weights: Array, attributes: Array) -> None: ...
 
     @abstractmethod
     def _attribute_probabilities(self, X: Array) -> Array: ...
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the attributes from rows X of the source's classes y."""
         check_choice("prior", self.prior, ("frequency", "even"))
-        rows, codes, _ = labelled_rows(self, X, y)
+        rows, codes, weights = labelled_rows(self, X, y, sample_weight)
         source, target = attribute_matrices(self, self.classes_)
         self.used_ = np.flatnonzero(source.any(axis=0) & ~source.all(axis=0))
         if not len(self.used_):
@@ -82,7 +82,7 @@ class _AttributePrediction(ScoreClassifier, ABC):
         source, self.attributes_ = source[:, self.used_], target[:, self.used_]
         frequency = source.mean(axis=0)
         self.prior_ = frequency if self.prior == "frequency" else np.full_like(frequency, 0.5)
-        self._learn(rows, codes, source)
+        self._learn(rows, codes, weights, source)
         return self
 
     def predict_attributes(self, X: ArrayLike) -> Array:
@@ -100,9 +100,11 @@ class DAP(_AttributePrediction):
     intercept_ : ndarray of shape (n_used,)
     """
 
-    def _learn(self, X: Array, codes: Array, attributes: Array) -> None:
+    def _learn(self, X: Array, codes: Array, weights: Array, attributes: Array) -> None:
         distinct, index = np.unique(attributes.T, axis=0, return_inverse=True)
-        models = [LogisticClassifier(C=self.C).fit(X, column[codes]) for column in distinct]
+        models = [
+            LogisticClassifier(C=self.C).fit(X, column[codes], weights) for column in distinct
+        ]
         self.coef_ = np.vstack([model.coef_ for model in models])[index.ravel()]
         self.intercept_ = np.hstack([model.intercept_ for model in models])[index.ravel()]
 
@@ -117,8 +119,8 @@ class IAP(_AttributePrediction):
     source_attributes_ : ndarray of bool, shape (n_source_classes, n_used)
     """
 
-    def _learn(self, X: Array, codes: Array, attributes: Array) -> None:
-        self.estimator_ = LogisticClassifier(C=self.C).fit(X, codes)
+    def _learn(self, X: Array, codes: Array, weights: Array, attributes: Array) -> None:
+        self.estimator_ = LogisticClassifier(C=self.C).fit(X, codes, weights)
         self.source_attributes_ = attributes
 
     def _attribute_probabilities(self, X: Array) -> Array:

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from vistransfer._domains import UNLABELLED, check_labels, read_rows
 from vistransfer._typing import Array
-from vistransfer._validation import check_number, warn_not_converged
+from vistransfer._validation import check_non_negative, check_number, warn_not_converged
 from vistransfer.classifier.internal import ScoreClassifier
 from vistransfer.exceptions import InputError
 from vistransfer.semantic._descriptions import attribute_matrices
@@ -83,7 +83,9 @@ class AttributeTopicModel(ScoreClassifier):
     attribute_topics_ : ndarray of shape (n_attributes, n_topics)
     topic_words_ : ndarray of shape (n_topics, n_features)
     class_words_ : ndarray of shape (n_classes, n_features)
-    objective_ : ndarray of shape (n_iter,)
+    objective_ : ndarray of shape (n_iter_,)
+    n_iter_ : int
+        The steps of EM that were taken.
     """
 
     def __init__(
@@ -150,9 +152,12 @@ class AttributeTopicModel(ScoreClassifier):
                 self.class_words_[row] = _shares(strength * self.class_words_[row] + examples)
         return self
 
+    @property
+    def n_iter_(self) -> int:
+        return len(self.objective_)
+
     def _counts(self, X: Array) -> Array:
-        if X.min() < 0:
-            raise InputError("AttributeTopicModel needs non-negative features, such as word counts")
+        check_non_negative(X.min(), "AttributeTopicModel")
         return X if self.n_words is None else self.n_words * _shares(X)
 
     def _scores(self, X: Array) -> Array:

@@ -69,11 +69,11 @@ class LabelMapping(ScoreClassifier):
         self.n_targets = n_targets
         self.C = C
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on rows X of the source's classes y."""
         check_choice("similarity", self.similarity, ("cosine", "mmd"))
         check_number("n_targets", self.n_targets, 1, integer=True)
-        rows, codes, _ = labelled_rows(self, X, y)
+        rows, codes, weights = labelled_rows(self, X, y, sample_weight)
         self.source_classes_ = self.classes_
         self.classes_ = classes_to_predict(self, self.descriptions, "descriptions", self.classes_)
         self.mapping_ = self._map_classes()
@@ -83,11 +83,13 @@ class LabelMapping(ScoreClassifier):
 
         self.coef_ = np.zeros((len(self.classes_), rows.shape[1]))
         self.intercept_ = np.full(len(self.classes_), _NEVER)
-        # Against the rest, all of a row's stand-ins come to two: one for the class, one against.
+        # Each row is used twice for a class: as a positive with its likeness to that class, and as
+        # a negative with its likeness to all the others.
         twice, is_for = np.vstack([rows, rows]), np.repeat([True, False], len(rows))
         for target in reached:
             own, rest = self.mapping_[:, target], np.delete(self.mapping_, target, 1).sum(axis=1)
-            machine = SVM(C=self.C).fit(twice, is_for, np.r_[own[codes], rest[codes]])
+            costs = np.r_[weights * own[codes], weights * rest[codes]]
+            machine = SVM(C=self.C).fit(twice, is_for, costs)
             self.coef_[target], self.intercept_[target] = machine.coef_[0], machine.intercept_[0]
         return self
 

@@ -20,9 +20,16 @@ class GroupSolution(NamedTuple):
 
 
 def solve_group_svm(
-    K: Array, priors: Array, codes: Array, cost: float, p: float, *, tol: float, max_iter: int
+    K: Array,
+    priors: Array,
+    codes: Array,
+    cost: float | Array,
+    p: float,
+    *,
+    tol: float,
+    max_iter: int,
 ) -> GroupSolution:
-    """Minimise ``||r||_p^2 / 2 + cost * sum_i max_c([c != y_i] + score_ic - score_iy)``.
+    """Minimise ``||r||_p^2 / 2 + sum_i cost_i max_c([c != y_i] + score_ic - score_iy)``.
 
     r holds the norm of all the kernel's weights together, and the size of each prior's weight
     for each class. Each round solves an SVM in which group j is penalised by ``r_j^2 / eta_j``,
@@ -33,6 +40,7 @@ def solve_group_svm(
     n_groups = 1 + shape[0] * shape[1]
     eta, alpha = np.full(n_groups, n_groups ** (1 - 2 / p)), np.zeros(wrong.shape)
     K, priors = np.ascontiguousarray(K), np.ascontiguousarray(priors)
+    costs = np.full(len(codes), cost, dtype=np.float64)
     objectives: list[float] = []
     converged = False
     while not converged and len(objectives) < max_iter:
@@ -40,13 +48,13 @@ def solve_group_svm(
         kernel_scores = eta[0] * (K @ alpha).T.copy()
         prior_weights = scales * (priors.T @ alpha)
         arguments = kernel_scores, prior_weights, alpha, eta[0], scales
-        solved = _sweeps(K, priors, wrong, float(cost), *arguments, tol)
+        solved = _sweeps(K, priors, wrong, costs, *arguments, tol)
         dual, scores = eta[0] * alpha, kernel_scores.T + priors @ prior_weights
         kernel_norm = np.sqrt(max(np.sum(dual * kernel_scores.T), 0))
         norms = np.append(kernel_norm, np.abs(prior_weights))
         penalty = np.linalg.norm(norms, p)
-        loss = np.sum((scores + wrong).max(axis=1) - scores[wrong == 0])
-        objectives.append(float(penalty**2 / 2 + cost * loss))
+        loss = costs @ ((scores + wrong).max(axis=1) - scores[wrong == 0])
+        objectives.append(float(penalty**2 / 2 + loss))
         gain = objectives[-2] - objectives[-1] if len(objectives) > 1 else np.inf
         converged = solved and gain <= tol * objectives[-1]
         if penalty > 0:
@@ -59,7 +67,7 @@ def _sweeps(
     K: Array,
     priors: Array,
     wrong: Array,
-    cost: float,
+    costs: Array,
     kernel_scores: Array,
     prior_weights: Array,
     alpha: Array,
@@ -81,7 +89,7 @@ def _sweeps(
                 gradient = kernel_scores[c, i] + wrong[i, c]
                 for s in range(priors.shape[1]):
                     gradient += priors[i, s] * prior_weights[s, c]
-                if gradient < lowest and alpha[i, c] < cost * (1 - wrong[i, c]):
+                if gradient < lowest and alpha[i, c] < costs[i] * (1 - wrong[i, c]):
                     up, lowest = c, gradient
                 if gradient > highest:
                     down, highest = c, gradient
@@ -91,7 +99,7 @@ def _sweeps(
             curvature = 2 * kernel_scale * K[i, i]
             for s in range(priors.shape[1]):
                 curvature += (scales[s, up] + scales[s, down]) * priors[i, s] ** 2
-            ceiling = cost * (1 - wrong[i, up])
+            ceiling = costs[i] * (1 - wrong[i, up])
             raised = min(alpha[i, up] + (highest - lowest) / max(curvature, 1e-12), ceiling)
             step, alpha[i, up] = raised - alpha[i, up], raised
             alpha[i, down] -= step

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
+from vistransfer._domains import check_labels
 from vistransfer._typing import Array
 from vistransfer.classifier.internal import (
     ScoreClassifier,
@@ -58,7 +59,9 @@ class ScoreBlend(SourceModelMixin, ScoreClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Line the sources up. Nothing is learned: X only gives the number of features."""
-        validate_data(self, X)
+        n_rows = len(validate_data(self, X))
+        if y is not None:
+            check_labels(self, y, n_rows)
         self.estimators_ = models = self._check_sources()
         renamed = self.class_map or {}
         taught = [[renamed.get(own, [own]) for own in m.classes_.tolist()] for m in models]
