@@ -35,8 +35,8 @@ class AdaptiveSVM(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     Parameters
     ----------
     sources : list of one fitted classifier
-        Of any kind; an `SVM` has the scale that the hinge expects. Classes are matched by name,
-        and a target class that the source lacks is learned from the target alone.
+        The source model, of any kind; an `SVM` has the scale that the hinge expects. Classes are
+        matched by name, and a target class that the source lacks is learned from the target alone.
     transfer : float, default=1.0
         The weight of the source's scores. 0 gives the plain SVM.
     kernel, C, bandwidth, tol
@@ -49,7 +49,23 @@ class AdaptiveSVM(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     residual_ : SVM
         The correction ``v'phi(x) + b``.
     sources_ : list of classifiers
+        The source models, as they were given.
     source_weights_ : ndarray of shape (1,)
+        The only source's weight, which is 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import load_digits
+    >>> from vistransfer.classifier import SVM, AdaptiveSVM
+    >>> digits, labels = load_digits(return_X_y=True)
+    >>> smeared = (digits + np.roll(digits, 1, axis=1)) / 2
+    >>> source = SVM().fit(digits[:300], labels[:300])
+    >>> for model in SVM(), AdaptiveSVM(sources=[source], transfer=0.5):
+    ...     model = model.fit(smeared[:10], labels[:10])
+    ...     print(round(model.score(smeared[300:], labels[300:]), 2))
+    0.57
+    0.73
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -72,7 +88,17 @@ class AdaptiveSVM(SourceModelMixin, SparseIfLinear, ScoreClassifier):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to target rows. An unlabelled one has None or NaN."""
+        """Fit to target rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_number("transfer", self.transfer)
         labelled, codes, weights = labelled_rows(self, X, y, sample_weight)
         self.sources_, self.source_weights_ = self._weigh_sources(X)
@@ -106,17 +132,19 @@ class MultiSourceASVM(AdaptiveSVM):
     Parameters
     ----------
     sources : list of fitted classifiers
+        The source models. Classes are matched by name.
     source_rows : list of array-like of shape (n_rows, n_features), default=None
         A sample of each source's rows. Without it the weights are equal.
     beta : float, default=None
-        None is 1 over the median squared discrepancy.
+        How fast a source's weight falls with its discrepancy. None is 1 over the median squared
+        discrepancy.
     transfer, kernel, C, bandwidth, tol
         As in `AdaptiveSVM`.
 
     Attributes
     ----------
     source_weights_ : ndarray of shape (n_sources,)
-        They sum to 1.
+        Each source's weight. They sum to 1.
     classes_, residual_, sources_
         As in `AdaptiveSVM`.
     """

@@ -30,15 +30,29 @@ _OPTIONS = """
     Parameters
     ----------
     estimator : classifier, default=None
-        None is `LogisticClassifier()`. Only vistransfer's own classifiers can be saved.
+        What is fitted. None is `LogisticClassifier()`. Only vistransfer's own classifiers can be
+        saved.
     target : str, default="target"
         The target's name in `domain`.
 
     Attributes
     ----------
     estimator_ : classifier
+        The fitted copy of `estimator`.
     classes_ : ndarray of shape (n_classes,)
         The classes among the rows that it was fitted to.
+
+    Examples
+    --------
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.classifier import Pooled, SourceOnly, TargetOnly
+    >>> studio, street = ([[0], [4]], ["walk", "run"]), ([[3], [7]], ["walk", "run"])
+    >>> X, y, domain = stack_domains({"studio": studio, "target": street})
+    >>> for model in SourceOnly(), Pooled(), TargetOnly():
+    ...     print(model, model.fit(X, y, domain=domain).predict([[3], [4]]))
+    SourceOnly() ['run' 'run']
+    Pooled() ['walk' 'run']
+    TargetOnly() ['walk' 'walk']
     """
 
 
@@ -62,7 +76,19 @@ class _Baseline(RowClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        """Fit to the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         source, target = self._uses_source, self._uses_target
         data = check_domains(
             self,
@@ -126,18 +152,21 @@ class MixSVM(SparseIfLinear, ScoreClassifier):
     Parameters
     ----------
     source_share : float, default=None
-        None picks from 0, 0.1, ..., 1 by cross-validation on the target's labels. Ties go towards
-        0.5, as does a target with a class of one example.
+        The weight of the source's SVM. None picks from 0, 0.1, ..., 1 by cross-validation on the
+        target's labels. Ties go towards 0.5, as does a target with a class of one example.
     kernel, C, bandwidth
         As in `SVM`.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     estimators_ : list of SVM
         The source's and the target's.
     source_share_ : float
+        The share that was given or chosen.
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -164,7 +193,19 @@ class MixSVM(SparseIfLinear, ScoreClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        """Fit to the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         if self.source_share is not None:
             check_number("source_share", self.source_share, 0, 1)
         data = check_domains(

@@ -59,7 +59,19 @@ class _Boosting(ScoreClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the labelled rows of all domains. An unlabelled row has None or NaN."""
+        """Fit to the labelled rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The rows' weights in the first round. None makes them equal.
+        """
         check_number("n_rounds", self.n_rounds, 1, integer=True)
         check_choice("voting", self.voting, ("soft", "hard"))
         data = check_domains(
@@ -129,19 +141,25 @@ class TrAdaBoost(_Boosting):
 
     Parameters
     ----------
-    learner : {"svm", "stump"}, default="svm"
-        A linear SVM, or a threshold on one feature.
+    learner : {"svm", "stump"} or classifier, default="svm"
+        The weak learner: a linear SVM, a threshold on one feature, or any scikit-learn classifier.
+        One that takes no `sample_weight` is fitted to rows drawn by their weights.
     n_rounds : int, default=50
+        The most rounds of boosting for each class.
     C : float, default=None
         The SVM's cost. None is 1, scaled as in `SVM`.
     voting : {"soft", "hard"}, default="soft"
         "hard" averages the members' signs, as published; with several classes these often tie.
-        "soft" averages an SVM's scores instead.
+        "soft" averages their scores instead.
     target : str, default="target"
+        The target's name in `domain`.
+    random_state : int, default=0
+        Seeds the learner, and any drawing of rows.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     sample_weights_ : ndarray of shape (n_rows, n_problems)
         Each row's last weight, in the order given to `fit`.
     source_weights_ : ndarray of shape (n_sources,)
@@ -150,6 +168,20 @@ class TrAdaBoost(_Boosting):
         A member is the sign of ``plane @ x + bias``.
     biases_, votes_, problems_ : ndarray of shape (n_members,)
         Each member's bias and vote, and the binary problem that it belongs to.
+    estimators_ : list of classifiers
+        The members, in place of `planes_` and `biases_`, when `learner` is a classifier.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.classifier import TrAdaBoost
+    >>> old, new = np.arange(20)[:, None], np.c_[[2, 5, 8, 13, 16, 17, 18, 19]]
+    >>> data = stack_domains({"old": (old, old[:, 0] > 9), "target": (new, new[:, 0] > 14)})
+    >>> model = TrAdaBoost(learner=DecisionTreeClassifier(max_depth=1), n_rounds=10).fit(*data)
+    >>> model.predict([[11], [16]]).tolist()
+    [False, True]
     """
 
     _pools_sources: ClassVar[bool] = True
@@ -169,7 +201,7 @@ class TrAdaBoost(_Boosting):
                 if len(np.unique(signs[offer | target])) == 2 and offer.any():
                     model, scores = learner.fit(signs, weights * (offer | target), index)
                     wrong = mistakes(scores, signs)
-                    # Strong learners all reach zero error on a few rows; margins then decide.
+                    # On a few target rows many candidates make no error, so the margin breaks ties.
                     margin = on_target @ np.tanh(signs * scores)[target]
                     fits.append((on_target @ wrong[target], -margin, index, model, wrong))
             error, _, index, model, wrong = min(fits)
@@ -192,9 +224,20 @@ class MultiSourceTrAdaBoost(TrAdaBoost):
     """TrAdaBoost that picks a source in each round (Yao and Doretto, CVPR 2010).
 
     Each round fits one weak learner to each source together with the target, and keeps the one
-    with the lowest target error. All rounds vote. The options and attributes are those of
-    `TrAdaBoost`, except that `source_weights_` is each source's share of the votes. That is no
-    proof of use: a source of noise leaves the learner free to fit the target, and can win rounds.
+    with the lowest target error. All rounds vote.
+
+    Parameters
+    ----------
+    learner, n_rounds, C, voting, target, random_state
+        As in `TrAdaBoost`.
+
+    Attributes
+    ----------
+    source_weights_ : ndarray of shape (n_sources,)
+        Each source's share of the votes, in the order of their names. That is no proof of use: a
+        source of noise leaves the learner free to fit the target, and can win rounds.
+    classes_, sample_weights_, planes_, biases_, votes_, problems_, estimators_
+        As in `TrAdaBoost`.
     """
 
     _pools_sources = False
@@ -203,11 +246,23 @@ class MultiSourceTrAdaBoost(TrAdaBoost):
 class TaskTrAdaBoost(_Boosting):
     """Boosting over the sources' weak classifiers (Yao and Doretto, CVPR 2010).
 
-    AdaBoost on each source fills a pool. AdaBoost on the target then trains nothing: each round
-    takes the pool's member with the lowest weighted error, negated if that is better. A class
-    that no source has gets its pool from all rows, and one that the target has no label for
-    keeps the sources' votes. The options and attributes are those of `TrAdaBoost`, except that
-    `source_weights_` is each source's share of the votes.
+    AdaBoost on each source fills a pool. It resamples the rows, since an SVM that sees them all
+    makes no error and would be the only member. AdaBoost on the target then trains nothing: each
+    round takes the pool's member with the lowest weighted error. With two classes, a member is
+    negated if that is better. A class that no source has gets its pool from all rows, and one that
+    the target has no label for keeps the sources' votes.
+
+    Parameters
+    ----------
+    learner, n_rounds, C, voting, target, random_state
+        As in `TrAdaBoost`.
+
+    Attributes
+    ----------
+    source_weights_ : ndarray of shape (n_sources,)
+        Each source's share of the votes, in the order of their names.
+    classes_, sample_weights_, planes_, biases_, votes_, problems_, estimators_
+        As in `TrAdaBoost`.
     """
 
     def _boost(

@@ -36,12 +36,13 @@ class DASVM(SparseIfLinear, MachineClassifier):
     kernel, C, bandwidth, tol
         As in `SVM`.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     n_iter_ : int
         The most rounds that a class took.
-    classes_, coef_, support_vectors_, intercept_
+    classes_, coef_, support_vectors_, dual_coef_, bandwidth_, intercept_
         As in `SVM`.
     """
 
@@ -73,7 +74,19 @@ class DASVM(SparseIfLinear, MachineClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        """Fit to the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         if self.batch_size is not None:
             check_number("batch_size", self.batch_size, 1, integer=True)
         check_number("ramp", self.ramp, 2, integer=True)

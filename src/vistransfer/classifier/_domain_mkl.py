@@ -29,17 +29,21 @@ class DTSVM(SimpleMKL):
     Parameters
     ----------
     theta : float, default=None
-        None makes the two terms equal when the kernels weigh the same.
+        The weight of the SVM's objective against the discrepancy. None makes the two terms equal
+        when the kernels weigh the same.
     feature_groups, bandwidth_factors, C, max_iter, tol, target
         As in `SimpleMKL`.
 
     Attributes
     ----------
     discrepancies_ : ndarray of shape (n_kernels,)
-        h.
+        The vector h: how far apart each kernel finds the domains.
     theta_ : float
-    classes_, kernel_weights_, source_weights_, n_iter_
-        And the rest, as in `SimpleMKL`.
+        The value that was given or found.
+    classes_, kernel_weights_, bandwidths_, columns_, source_weights_
+        As in `SimpleMKL`.
+    support_vectors_, dual_coef_, intercept_, n_iter_
+        As in `SimpleMKL`.
     """
 
     def __init__(
@@ -70,7 +74,19 @@ class DTSVM(SimpleMKL):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows of all domains. An unlabelled row has None or NaN."""
+        """Fit to the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         if self.theta is not None:
             check_number("theta", self.theta, positive=True)
         data = check_domains(self, X, y, domain, source_labels=True, sample_weight=sample_weight)
@@ -116,17 +132,22 @@ class AdaptiveMKL(DTSVM):
     Parameters
     ----------
     prior_penalty : float, default=1.0
-        Large values give `DTSVM`.
+        The price of leaning on the prior classifiers. Large values give `DTSVM`.
     theta, feature_groups, bandwidth_factors, C, max_iter, tol, target
         As in `DTSVM`.
 
     Attributes
     ----------
     beta_ : ndarray of shape (n_problems, n_sources, n_groups)
+        The weight of each prior classifier.
     source_weights_ : ndarray of shape (n_sources,)
         Each source's share of the positive part of beta, in the order of their names.
-    classes_, kernel_weights_, discrepancies_, theta_, n_iter_
-        And the rest, as in `DTSVM`.
+    discrepancies_, theta_
+        As in `DTSVM`.
+    classes_, kernel_weights_, bandwidths_, columns_, support_vectors_, dual_coef_, intercept_
+        As in `SimpleMKL`.
+    n_iter_ : int
+        The steps that were taken on the kernel weights.
     """
 
     def __init__(
@@ -183,7 +204,7 @@ class AdaptiveMKL(DTSVM):
 def _cross_fit(K: Array, signs: Array, cost: Array) -> tuple[Array, Array, Array]:
     """An SVM's dual weights and biases, and scores for each row from an SVM that did not see it."""
     whole, scores = solve_machines(K, signs, cost), np.empty(signs.shape)
-    fold = np.arange(len(K)) % _FOLDS  # rows are sorted by domain and class, so this stratifies
+    fold = np.arange(len(K)) % _FOLDS  # stratified, as rows are sorted by domain and class
     for held_out in fold == np.arange(_FOLDS)[:, None]:
         part = solve_machines(K, signs, cost * ~held_out, start=whole)
         scores[held_out] = K[held_out] @ part.dual + part.bias

@@ -68,11 +68,13 @@ class LocallyWeightedEnsemble(SourceModelMixin, ScoreClassifier):
     Parameters
     ----------
     sources : list of fitted classifiers
-        Classes are matched by name.
+        The source models. Classes are matched by name.
     n_clusters : int, default=None
-        None is the number of classes.
+        The clusters that k-means finds in the target. None is the number of classes.
     delta : float, default=0.5
+        The mean overlap, from 0 to 1, that a row needs for the sources to be trusted there.
     random_state : int, default=0
+        Seeds k-means.
 
     Attributes
     ----------
@@ -81,9 +83,13 @@ class LocallyWeightedEnsemble(SourceModelMixin, ScoreClassifier):
     source_weights_ : ndarray of shape (n_sources,)
         Each source's mean weight over the target.
     centres_ : ndarray of shape (n_clusters, n_features)
+        The centres of the target's clusters.
     counts_ : ndarray of shape (n_sources, n_clusters, n_classes)
+        How many rows of each cluster each source puts in each class.
     cluster_probabilities_ : ndarray of shape (n_clusters, n_classes)
+        The mean prediction of each cluster's trusted rows; zeros if it has none.
     sources_ : list of classifiers
+        The source models, as they were given.
     """
 
     def __init__(
@@ -100,7 +106,15 @@ class LocallyWeightedEnsemble(SourceModelMixin, ScoreClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Cluster the target's rows. Labels are not used."""
+        """Cluster the target's rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        """
         check_number("delta", self.delta, 0, 1)
         self.sources_ = self._check_sources()
         X, _ = target_rows(self, X, None)

@@ -81,21 +81,29 @@ class TSKRegressor(_FuzzySystem):
     Parameters
     ----------
     sources : list of one fitted TSKRegressor, default=None
-        Its memberships are kept. With None they come from fuzzy c-means, with no transfer.
+        The source system. Its memberships are kept. With None they come from fuzzy c-means, with no
+        transfer.
     leverage : float, default=1.0
+        How strongly the coefficients are drawn toward the source's.
     n_rules : int, default=5
+        The number of rules, when there is no source.
     width : float, default=1.0
         Multiplies the memberships' variances.
     tau : float, default=0.01
+        Divides the loss, so that larger values give a smoother fit.
     random_state : int, default=0
+        Draws the first centres of fuzzy c-means.
 
     Attributes
     ----------
     mean_, scale_ : ndarray of shape (n_features,)
+        What standardises the features. They are the source's, if there is one.
     centres_, variances_ : ndarray of shape (n_rules, n_features)
+        Each rule's Gaussian membership, in standardised units.
     consequents_ : ndarray of shape (n_rules, 1 + n_features)
         Each rule's intercept and slopes.
     epsilon_ : float
+        The fitted eps: errors smaller than this cost nothing.
     """
 
     def __init__(
@@ -116,7 +124,15 @@ class TSKRegressor(_FuzzySystem):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to the target's rows and outputs."""
+        """Fit to the target's rows and outputs.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            The number to predict for each row.
+        """
         check_number("n_rules", self.n_rules, 1, integer=True)
         check_number("width", self.width, positive=True)
         check_number("tau", self.tau, positive=True)
@@ -156,7 +172,9 @@ class MamdaniLarsenRegressor(_FuzzySystem):
     Parameters
     ----------
     sources : list of one fitted MamdaniLarsenRegressor, default=None
+        The source system. None means no transfer.
     leverage : float, default=1.0
+        The weight of the source's density against the target's rows.
     width : float, default=None
         The Gaussians' standard deviation. None is the source's, or else half of Scott's rule.
     source_rules : bool, default=True
@@ -165,9 +183,13 @@ class MamdaniLarsenRegressor(_FuzzySystem):
     Attributes
     ----------
     mean_, scale_ : ndarray of shape (n_features + 1,)
+        What standardises the features and the output. They are the source's, if there is one.
     centres_ : ndarray of shape (n_rules, n_features + 1)
+        Each rule's standardised features and output.
     weights_ : ndarray of shape (n_rules,)
+        The rules' weights, which sum to 1.
     width_ : float
+        The standard deviation that was given or found.
     """
 
     def __init__(
@@ -184,7 +206,15 @@ class MamdaniLarsenRegressor(_FuzzySystem):
         self.source_rules = source_rules
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to the target's rows and outputs."""
+        """Fit to the target's rows and outputs.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            The number to predict for each row.
+        """
         X, y, source = self._check(X, y)
         Z = self._standardise(np.column_stack([X, y]), source)
         default = len(Z) ** (-1 / (Z.shape[1] + 4)) / 2 if source is None else source.width_

@@ -41,7 +41,15 @@ class _GuidedMachine(SourceModelMixin, ScoreClassifier):
     tol: float
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Fit to target rows, of which at least one is unlabelled: None or NaN in `y`."""
+        """Fit to target rows, of which at least one must be unlabelled.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,), default=None
+            Each row's class, or None or NaN if it has none.
+        """
         for name in ("C", "label_weight", "tol"):
             check_number(name, getattr(self, name), positive=True)
         check_number("epsilon", self.epsilon)
@@ -94,15 +102,19 @@ class DAM(_GuidedMachine):
     Parameters
     ----------
     sources : list of fitted classifiers
-        Classes are matched by name.
+        The source models. Classes are matched by name.
     source_rows, beta
         They set the sources' weights gamma, as in `MultiSourceASVM`.
     C : float, default=1.0
+        The price of an error beyond `epsilon`.
     epsilon : float, default=0.1
+        Errors smaller than this cost nothing.
     label_weight : float, default=1.0
+        How strongly the labelled rows are held to their labels.
     source_weight : float, default=None
-        None is `label_weight`, lowered if need be so that the unlabelled rows together weigh no
-        more than the labelled ones.
+        How strongly the unlabelled rows are held to the sources' scores. None is `label_weight`,
+        lowered if need be so that the unlabelled rows together weigh no more than the labelled
+        ones.
     source_features : int, default=None
         The sources score the first so many columns, and the kernel sees the rest. With None
         both see all.
@@ -116,10 +128,13 @@ class DAM(_GuidedMachine):
     classes_ : ndarray of shape (n_classes,)
         The classes of the sources and of the target's labels.
     source_weights_ : ndarray of shape (n_sources,)
-        Gamma.
+        The weights gamma, which sum to 1.
     machine_ : SVM
+        The learned classifier f.
     objective_ : ndarray of shape (n_problems,)
+        The minimum that was found for each binary problem.
     sources_ : list of classifiers
+        The source models, as they were given.
     """
 
     def __init__(
@@ -171,7 +186,7 @@ class DSM(_GuidedMachine):
     Parameters
     ----------
     sources : list of fitted classifiers
-        Classes are matched by name. Every subset of up to ten is considered.
+        The source models. Classes are matched by name. Every subset of up to ten is considered.
     use_scores : bool, default=True
         False fixes beta at 0, which is DSM_sim.
     min_sources : int, default=None
@@ -186,10 +201,11 @@ class DSM(_GuidedMachine):
     Attributes
     ----------
     selected_ : ndarray of bool, shape (n_problems, n_sources)
+        Which sources were picked for each binary problem.
     source_weights_ : ndarray of shape (n_sources,)
         Each source's share of the selections.
     beta_ : ndarray of shape (n_problems, n_sources)
-        For the scores as the sources give them.
+        The weights beta, for the scores as the sources give them.
     classes_, machine_, objective_, sources_
         As in `DAM`.
     """

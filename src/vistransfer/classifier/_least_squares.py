@@ -44,6 +44,7 @@ class MultiKT(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     Parameters
     ----------
     sources : list of fitted classifiers
+        The source models, from any library.
     priors : {"matched", "all"}, default="matched"
         "matched" offers a class each source's score for the class of that name, and all classes
         share one theta. "all" offers it every score of every source, with a theta of its own;
@@ -56,11 +57,26 @@ class MultiKT(SourceModelMixin, SparseIfLinear, ScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
         The classes that the target has labels for.
     theta_ : ndarray of shape (n_problems, n_priors)
+        The weight of each source's score in each binary problem.
     source_weights_ : ndarray of shape (n_sources,)
         Each source's share of theta; all 0 if nothing was transferred.
     residual_ : SVM
         The correction ``v'phi(x) + b``.
     sources_ : list of classifiers
+        The source models, as they were given.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import load_digits
+    >>> from vistransfer.classifier import SVM, MultiKT
+    >>> digits, labels = load_digits(return_X_y=True)
+    >>> smeared = (digits + np.roll(digits, 1, axis=1)) / 2
+    >>> good = SVM().fit(digits[:300], labels[:300])
+    >>> useless = SVM().fit(digits[:300], np.roll(labels[:300], 5))
+    >>> model = MultiKT(sources=[useless, good]).fit(smeared[:20], labels[:20])
+    >>> model.source_weights_.round(1).tolist()
+    [0.0, 1.0]
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -82,7 +98,17 @@ class MultiKT(SourceModelMixin, SparseIfLinear, ScoreClassifier):
         self.bandwidth = bandwidth
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to the target rows that have a label."""
+        """Fit to the target rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_choice("priors", self.priors, ("matched", "all"))
         self.sources_ = self._check_sources(single=self._single)
         X, codes, weights = labelled_rows(self, X, y, sample_weight)
@@ -126,7 +152,19 @@ class LSSVMAdaptation(MultiKT):
     """Least-squares SVM adaptation from one source (Tommasi and Caputo, BMVC 2009).
 
     The source's scores are added with the weight in [0, 1] that has the lowest leave-one-out
-    loss. The objective, options and attributes are those of `MultiKT`.
+    loss. The objective is that of `MultiKT`.
+
+    Parameters
+    ----------
+    sources : list of one fitted classifier
+        The source model, from any library.
+    priors, kernel, C, bandwidth
+        As in `MultiKT`.
+
+    Attributes
+    ----------
+    classes_, theta_, source_weights_, residual_, sources_
+        As in `MultiKT`.
     """
 
     _single = True

@@ -44,25 +44,34 @@ class SimpleMKL(ScoreClassifier):
     bandwidth_factors : sequence of float, default=(0.25, 0.5, 1, 2, 4)
         The kernels' bandwidths, as multiples of the median squared distance.
     C : float, default=10.0
+        The price of a margin error.
     max_iter : int, default=100
+        The most steps on the kernel weights.
     tol : float, default=1e-2
         Stop when the objective is within this fraction of its minimum.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     kernel_weights_ : ndarray of shape (n_kernels,)
-        d: the first group's kernels, then the next's.
+        The weights d: those of the first group's kernels, then those of the next group's.
     bandwidths_ : ndarray of shape (n_kernels,)
+        Each kernel is ``exp(-|a - b|^2 / bandwidth)``.
     columns_ : ndarray of shape (n_kernels, 2)
         Where each kernel's features start and stop.
     source_weights_ : ndarray of shape (n_sources,)
         Each source's share of the dual weight on source rows, in the order of their names.
     support_vectors_ : ndarray of shape (n_support, n_features)
+        The rows that the scores depend on.
     dual_coef_ : ndarray of shape (n_kernels, n_support, n_problems)
+        Each support vector's weight under each kernel.
     intercept_ : ndarray of shape (n_problems,)
+        The bias of each binary problem.
     n_iter_ : int
+        The steps that were taken on the kernel weights.
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -91,7 +100,19 @@ class SimpleMKL(ScoreClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows that have a label. `domain` serves only for `source_weights_`."""
+        """Fit to the rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,), default=None
+            Each row's domain. It serves only for `source_weights_`.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         if domain is None:
             rows, codes, weights = labelled_rows(self, X, y, sample_weight)
             members = np.zeros((0, len(rows)), dtype=bool)

@@ -38,16 +38,19 @@ class MKTL(SourceModelMixin, ScoreClassifier):
     Parameters
     ----------
     sources : list of fitted classifiers
+        The source models, which may know other classes.
     p : float, default=None
-        In (1, 2]; near 1, useless scores are switched off. None is ``2 ln G / (2 ln G - 1)`` for
-        G entries of r.
+        The norm over r, in (1, 2]. Near 1, useless scores are switched off. For G entries of r,
+        None is ``2 ln G / (2 ln G - 1)``.
     C : float, default=1.0
+        The price of a margin error.
     source_features : int, default=None
         The sources score the first so many columns, and the kernel sees the rest. With None
         both see all.
     kernel, bandwidth
         As in `SVM`.
     max_iter : int, default=100
+        The most rounds, each of which solves an SVM and reweighs the scores.
     tol : float, default=1e-3
         Stop when a round lowers the objective by less than this fraction.
 
@@ -56,15 +59,17 @@ class MKTL(SourceModelMixin, ScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
         The classes that the target has labels for.
     prior_weights_ : ndarray of shape (n_scores, n_classes)
-        B, for the scores as the sources give them.
+        The weights B, for the scores as the sources give them.
     source_weights_ : ndarray of shape (n_sources,)
         Each source's share of the norms of B's rows.
     residual_ : SVM
-        The rest of the score.
+        The part of the score that is learned from the target's own features.
     objective_ : ndarray of shape (n_iter_,)
-        Its value after each round.
+        The objective after each round.
     sources_ : list of classifiers
+        The source models, as they were given.
     n_iter_ : int
+        The rounds that were taken.
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -91,7 +96,17 @@ class MKTL(SourceModelMixin, ScoreClassifier):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to the target rows that have a label."""
+        """Fit to the target rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_number("C", self.C, positive=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol, positive=True)

@@ -48,11 +48,24 @@ class SVM(SparseIfLinear, MachineClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     coef_ : ndarray of shape (n_problems, n_features)
-        For the linear kernel. There is one problem for two classes, and otherwise one a class.
+        For the linear kernel: the weights w. Two classes make one binary problem, and more make
+        one each.
     support_vectors_ : ndarray of shape (n_support, n_features)
-        For the Gaussian kernel, with `dual_coef_` (n_problems, n_support) and `bandwidth_`.
+        For the Gaussian kernel: the rows that the scores depend on.
+    dual_coef_ : ndarray of shape (n_problems, n_support)
+        For the Gaussian kernel: each support vector's weight.
+    bandwidth_ : float
+        For the Gaussian kernel: the bandwidth that was given or found.
     intercept_ : ndarray of shape (n_problems,)
+        The bias of each binary problem.
+
+    Examples
+    --------
+    >>> from vistransfer.classifier import SVM
+    >>> SVM().fit([[0], [1], [5], [6]], ["walk", "walk", "run", "run"]).predict([[2], [4]]).tolist()
+    ['walk', 'run']
     """
 
     def __init__(
@@ -69,7 +82,17 @@ class SVM(SparseIfLinear, MachineClassifier):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to the rows that have a label."""
+        """Fit to the rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         X, codes, weights = labelled_rows(self, X, y, sample_weight)
         rows = KernelRows(X, self.kernel, self.bandwidth, weights=weights)
         signs = one_against_rest(codes, len(self.classes_))
@@ -93,16 +116,28 @@ class LogisticClassifier(ScoreClassifier):
     Parameters
     ----------
     C : float, default=None
-        None is 10 over the rows' mean squared distance from their centre.
+        The price of the loss, so that smaller values regularise more. None is 10 over the rows'
+        mean squared distance from their centre.
     max_iter : int, default=1000
         The most L-BFGS steps.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+        The weights W, in the features' own units.
     intercept_ : ndarray of shape (n_classes,), or (1,)
+        The biases.
     n_iter_ : int
+        The L-BFGS steps that were taken.
+
+    Examples
+    --------
+    >>> from vistransfer.classifier import LogisticClassifier
+    >>> model = LogisticClassifier().fit([[0], [3], [6]], ["walk", None, "run"])
+    >>> model.classes_.tolist(), model.predict_proba([[0]]).round(1).tolist()
+    (['run', 'walk'], [[0.1, 0.9]])
     """
 
     _keeps_sparse = True
@@ -112,7 +147,17 @@ class LogisticClassifier(ScoreClassifier):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to the rows that have a label."""
+        """Fit to the rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_number("max_iter", self.max_iter, 1, integer=True)
         if self.C is not None:
             check_number("C", self.C, positive=True)
@@ -142,11 +187,14 @@ class NearestNeighbor(ScoreClassifier):
     Parameters
     ----------
     n_neighbors : int, default=1
+        How many rows vote.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     rows_ : ndarray of shape (n_rows, n_features)
+        The labelled training rows.
     codes_ : ndarray of shape (n_rows,)
         Each row's index into `classes_`.
     """
@@ -157,7 +205,15 @@ class NearestNeighbor(ScoreClassifier):
         self.n_neighbors = n_neighbors
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Remember the rows that have a label."""
+        """Remember the rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        """
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         self.rows_, self.codes_, _ = labelled_rows(self, X, y)
         return self
@@ -167,6 +223,6 @@ class NearestNeighbor(ScoreClassifier):
         k = voters.shape[1]
         scores = np.zeros((len(X), len(self.classes_)))
         for rank in range(k):
-            # All the discounts together are worth less than one vote.
+            # A farther voter counts slightly less, which breaks ties but cannot outweigh a vote.
             scores[np.arange(len(X)), voters[:, rank]] += (1 - rank / k**2) / k
         return scores

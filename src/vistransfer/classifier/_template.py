@@ -26,7 +26,17 @@ class _TemplateTransfer(SourceModelMixin, MachineClassifier):
     transfer: Any
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to the target rows that have a label."""
+        """Fit to the target rows that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         (source,), name = self._check_sources(single=True), type(self).__name__
         if self.transfer is not None:
             check_number("transfer", self.transfer)
@@ -72,9 +82,11 @@ class AdaptiveWeightSVM(_TemplateTransfer):
     Parameters
     ----------
     sources : list of one fitted linear classifier
-        Classes are matched by name; one that it lacks is learned from the target alone.
+        The source model. Classes are matched by name; one that it lacks is learned from the target
+        alone.
     transfer : float, default=None
-        0 gives the plain SVM. None is half the length that the source's weights have.
+        The length of the source's template. 0 gives the plain SVM. None is half the length that the
+        source's weights have.
     C, tol
         As in `SVM`.
 
@@ -117,8 +129,10 @@ class PMTSVM(_TemplateTransfer):
     Parameters
     ----------
     sources : list of one fitted linear classifier
-        Classes are matched by name; one that it lacks is learned from the target alone.
+        The source model. Classes are matched by name; one that it lacks is learned from the target
+        alone.
     transfer : float, default=1.0
+        The extra price of weights across the source's direction. 0 keeps only the constraint.
     C, tol
         As in `SVM`.
 
@@ -172,14 +186,17 @@ class DeformableSVM(_TemplateTransfer):
     Parameters
     ----------
     sources : list of one fitted linear classifier
-        Classes are matched by name; one that it lacks is learned from the target alone.
+        The source model. Classes are matched by name; one that it lacks is learned from the target
+        alone.
     grid : (int, int)
         The rows and columns of cells. Features run cell by cell, along each row of the grid.
     transfer : float, default=None
-        None is half the length that the source's weights have.
+        The length of the source's template. None is half the length that the source's weights have.
     stiffness : float, default=None
-        Large values give `AdaptiveWeightSVM`. None is the square of `transfer`.
+        The price of deforming the template. Large values give `AdaptiveWeightSVM`. None is the
+        square of `transfer`.
     stay_cost : float, default=0.5
+        The price of changing a cell's own weight, where a move to the next cell costs 1.
     reach : int, default=4
         Weight moves at most so many cells in each direction.
     C, tol
@@ -202,7 +219,7 @@ class DeformableSVM(_TemplateTransfer):
         grid: Sequence[int] | None = None,
         transfer: float | None = None,
         stiffness: float | None = None,
-        stay_cost: Array = 0.5,
+        stay_cost: float = 0.5,
         reach: int = 4,
         C: float | None = None,
         tol: float = 1e-3,

@@ -38,17 +38,29 @@ class ContinuousAspect(ScoreClassifier):
         The dimensions of v, which starts from the principal axes of the views' means: so at most
         one less than the number of views is used. 0 is logistic regression.
     penalty : float, default=1.0
+        The price of the weights' squared size.
     tie : float, default=1.0
-        With a small value the aspects memorise the labels.
+        How strongly each row's aspect is held to the predicted one. With a small value the aspects
+        memorise the labels.
     n_rounds : int, default=10
+        The alternations between the classifiers, the aspects and their predictor.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     weights_ : ndarray of shape ((1 + aspects) * n_features + 1, n_classes)
-        w, each u_j and b. Two classes have one column.
+        The stacked w, each u_j and b. Two classes have one column.
     aspect_weights_ : ndarray of shape (n_features + 1, aspects)
+        The predictor of aspect: G, with g as its last row.
     objective_ : ndarray of shape (n_rounds,)
+        The objective after each round.
+    centre_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
+    scale_ : float
+        What the centred rows are multiplied by.
+    classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     """
 
     def __init__(
@@ -67,7 +79,17 @@ class ContinuousAspect(ScoreClassifier):
         self.target = target
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Learn from the labelled rows of all views. `domain` names each row's view."""
+        """Learn from the labelled rows of all views.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all views.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's view.
+        """
         check_number("n_aspects", self.n_aspects, integer=True)
         check_number("penalty", self.penalty, positive=True)
         check_number("tie", self.tie, positive=True)
@@ -134,7 +156,7 @@ def _first_aspects(X: Array, views: Array, n_aspects: int) -> Array:
     names, member = np.unique(views, return_inverse=True)
     means = np.array([X[member == view].mean(axis=0) for view in range(len(names))])
     means -= means.mean(axis=0)
-    if np.abs(means).max() < 1e-9:  # views centred one by one: only their names tell them apart
+    if np.abs(means).max() < 1e-9:  # each view was centred by itself, so use its name
         means = np.eye(len(names)) - 1 / len(names)
     variances, axes = principal_axes(means)
     return (means @ axes.T / np.sqrt(variances))[member, :n_aspects]

@@ -59,8 +59,9 @@ class ViewTransformer(BaseEstimator, ABC):
         Parameters
         ----------
         X_source : array-like of shape (n_pairs, n_source_features)
+            Performances as the source view sees them.
         X_target : array-like of shape (n_pairs, n_features)
-            Row i of both is one performance, seen in the two views.
+            The same performances, in the same order, as the target view sees them.
         """
         self._fit(*self._check_pairs(X_source, X_target)[:2])
         return self

@@ -22,17 +22,22 @@ class BilingualWords(ViewTransformer):
     Parameters
     ----------
     n_words : int, default=100
-        Clusters. At most half the number of correspondences, or of either view's words, is used.
+        The number of clusters. At most half the number of correspondences, or of either view's
+        words, is used.
     affinity : {"gaussian", "co-occurrence"}, default="gaussian"
         The weight of a link, from the two words' unit-length profiles over the correspondences:
         ``exp(-d^2 / (2 s^2))`` with s^2 a tenth of the median d^2, or their dot product.
     random_state : int, default=0
+        Seeds k-means in the co-clustering.
 
     Attributes
     ----------
     clusters_ : tuple of two ndarrays
         The bilingual word of each source and each target word; -1 for one that never occurred.
     n_words_ : int
+        The number of clusters that was used.
+    n_source_features_ : int
+        The width of the source view.
     """
 
     def __init__(

@@ -38,11 +38,11 @@ class RidgeCCA(ViewTransformer):
     Parameters
     ----------
     ridge : float, default=0.1
-        r as a share of the view's typical variance, ``tr(C^2) / tr(C)``.
+        The ridge r, as a share of the view's typical variance, ``tr(C^2) / tr(C)``.
     power : float, default=2.0
         Each component is scaled by its correlation to this power, so weak ones count little.
     n_components : int, default=None
-        None keeps all.
+        The most components to keep. None keeps all.
     kernel : {"linear", "gaussian"}, default="linear"
         The Gaussian's bandwidth is each view's median squared distance. Beyond 1,000 pairs it
         is approximated from that many.
@@ -50,8 +50,23 @@ class RidgeCCA(ViewTransformer):
     Attributes
     ----------
     correlations_ : ndarray of shape (n_components,)
+        The regularised correlation of each component, in falling order.
     weights_, offsets_, landmarks_, bandwidths_ : tuple
-        For the source view and then the target view.
+        Each view's map, for the source and then the target: rows, or their Gaussian kernel values
+        at the landmarks, are multiplied by the weights, and the offsets are subtracted.
+    n_source_features_ : int
+        The width of the source view.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.crossview import RidgeCCA
+    >>> rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    >>> action = 6 * np.eye(3)[labels] + rng.normal(size=(90, 3))
+    >>> front, side = action @ rng.normal(size=(3, 8)), action @ rng.normal(size=(3, 5))
+    >>> cca = RidgeCCA(n_components=2).fit(front, side)
+    >>> cca.transform(front, "source").shape, cca.transform(side).shape
+    ((90, 2), (90, 2))
     """
 
     def __init__(

@@ -46,19 +46,42 @@ class CrossViewClassifier(ScoreClassifier):
         For a `transfer` that only maps rows. Under "nearest", a class scores the mean cosine to its
         `n_neighbors` nearest labelled rows.
     n_neighbors : int, default=5
+        The labelled rows of each class that a row is compared with.
     scale : bool, default=True
         Centre and scale each view by itself: histograms after taking the roots of their shares,
         other features column by column. For :class:`BilingualWords`, which needs counts, such a
         column is then split into its positive and negative parts.
     random_state : int, default=0
+        Draws the source rows that are paired with a labelled target row.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     transfer_ : estimator
+        The fitted copy of `transfer`.
     references_ : list of ndarray, or None
         Each class's labelled rows in the shared space, for the nearest rows' vote.
     classifier_ : LogisticClassifier or None
+        The classifier in the shared space, under "logistic".
+    scaling_ : dict
+        How rows of the target view are centred and scaled.
+    padding_ : int
+        The columns of zeros before a target row, where the views got columns of their own.
+    centre_ : ndarray or float
+        The mean of the target's paired rows in the shared space, which is subtracted there.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.crossview import CrossViewClassifier
+    >>> rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    >>> action = 6 * np.eye(3)[labels] + rng.normal(size=(90, 3))
+    >>> front, side = action @ rng.normal(size=(3, 8)), action @ rng.normal(size=(3, 5))
+    >>> seen_by_both = front[30:60], side[30:60]
+    >>> model = CrossViewClassifier().fit(front[:30], labels[:30], seen_by_both)
+    >>> model.score(side[60:], labels[60:])
+    1.0
     """
 
     def __init__(
@@ -88,8 +111,9 @@ class CrossViewClassifier(ScoreClassifier):
         Parameters
         ----------
         X : array-like of shape (n_rows, n_source_features)
+            The source view's rows.
         y : array-like of shape (n_rows,)
-            The source view's rows and labels.
+            Their classes. A row with None or NaN is left out.
         correspondences : (X_source, X_target), default=None
             Row i of both is one performance, seen in the two views.
         target : (X, y), default=None

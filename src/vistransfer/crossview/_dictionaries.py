@@ -30,20 +30,27 @@ class DictionaryPair(ViewTransformer):
     Parameters
     ----------
     n_atoms : int, default=None
-        At most one for each pair. None is half the pairs, up to 300.
+        The size of each dictionary, at most one atom for each pair. None is half the pairs, up to
+        300.
     n_nonzero : int, default=10
         Atoms in one code. At most a third of the atoms, or of the narrower view's width, is used.
     label_weight : float, default=0.0
         0 is the unsupervised form. Above 0, `fit` needs the pairs' labels.
     n_rounds : int, default=20
+        The rounds of K-SVD.
     random_state : int, default=0
+        Draws the pairs that are the first atoms.
 
     Attributes
     ----------
     atoms_ : tuple of two ndarrays
         The source view's atoms and the target view's, as rows.
     n_nonzero_ : int
+        The number of atoms that a code may use.
     objective_ : ndarray of shape (n_rounds,)
+        The objective after each round.
+    n_source_features_ : int
+        The width of the source view.
     """
 
     def __init__(
@@ -62,7 +69,17 @@ class DictionaryPair(ViewTransformer):
         self.random_state = random_state
 
     def fit(self, X_source: ArrayLike, X_target: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Learn both dictionaries from corresponding rows and, if supervised, their labels `y`."""
+        """Learn both dictionaries from corresponding rows.
+
+        Parameters
+        ----------
+        X_source : array-like of shape (n_pairs, n_source_features)
+            Performances as the source view sees them.
+        X_target : array-like of shape (n_pairs, n_features)
+            The same performances, in the same order, as the target view sees them.
+        y : array-like of shape (n_pairs,), default=None
+            Each performance's class. It is needed when `label_weight` is above 0.
+        """
         check_number("label_weight", self.label_weight)
         source, target, order = self._check_pairs(X_source, X_target)
         codes = None
@@ -81,7 +98,7 @@ class DictionaryPair(ViewTransformer):
             check_number("n_atoms", self.n_atoms, 1, integer=True)
         n_atoms = self.n_atoms or min((len(source) + 1) // 2, _MAX_ATOMS)
         seeds = np.random.default_rng(self.random_state).permutation(len(source))[:n_atoms]
-        # Codes that fit a row exactly in one view no longer agree with the other view's.
+        # With too many atoms a code fits its row exactly, and the two views' codes then disagree.
         room = min(len(seeds), source.shape[1], target.shape[1]) // 3
         self.n_nonzero_ = max(min(self.n_nonzero, room), 1)
         blocks, weights = [unit_rows(source), unit_rows(target)], [1.0, 1.0]
@@ -116,12 +133,14 @@ class CorrespondenceFreeDictionaries(DomainTransformer):
     n_atoms, n_nonzero, n_rounds, random_state
         As in :class:`DictionaryPair`.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     pair_ : DictionaryPair
+        The dictionaries that were learned from the matches.
     matches_ : ndarray of shape (n_matches, 2)
-        A source and a target row of X.
+        The row numbers in X of each match: the source's, then the target's.
     """
 
     def __init__(

@@ -63,14 +63,16 @@ class ScoreFusion(ViewFusion):
         As in :class:`CrossViewClassifier`, but None is :class:`VirtualViews`. Or such a
         classifier itself.
     random_state : int, default=0
+        Seeds each view's classifier.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     estimators_ : list of CrossViewClassifier
-        In the order of the sources' names.
+        One for each source view, in the order of their names.
     source_weights_ : ndarray of shape (n_sources,)
-        All equal.
+        Each view's weight. They are all equal.
     """
 
     def __init__(self, transfer: Any = None, *, random_state: int = 0) -> None:
@@ -104,13 +106,18 @@ class EnsembleFusion(ViewFusion):
     delta : float, default=0.5
         As in :class:`vistransfer.classifier.LocallyWeightedEnsemble`.
     random_state : int, default=0
+        Seeds each view's classifier, and the clustering.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     ensemble_ : LocallyWeightedEnsemble
+        Holds the views' classifiers, and weighs them.
     source_weights_ : ndarray of shape (n_sources,)
         Each view's mean weight over the target, in the order of their names.
+    scaling_ : dict
+        How rows of the target view are centred and scaled.
     """
 
     def __init__(self, transfer: Any = None, *, delta: float = 0.5, random_state: int = 0) -> None:

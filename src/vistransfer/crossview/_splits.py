@@ -29,18 +29,23 @@ class SplitFeatures(ViewTransformer):
     Parameters
     ----------
     n_splits : int, default=100
+        The cuts that are kept, each of which is one feature.
     n_candidates : int, default=1000
         Cuts tried, each on at most 500 source rows, with at least 30% of them on either side.
     n_projections : int, default=30
         The dimensions in which each cut is sought.
     ridge : float, default=0.1
-        As a share of the target view's typical variance.
+        The penalty of the target view's regression, as a share of the target view's typical
+        variance.
     random_state : int, default=0
+        Draws the projections and the rows that are cut.
 
     Attributes
     ----------
     weights_, offsets_ : tuple of two ndarrays
         The cuts of the source view and of the target view.
+    n_source_features_ : int
+        The width of the source view.
     """
 
     def __init__(
@@ -64,9 +69,17 @@ class SplitFeatures(ViewTransformer):
         X_target: ArrayLike,
         labelled: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Self:
-        """Learn the cuts from corresponding rows, and from `labelled` source rows ``(X, y)``.
+        """Learn the cuts from corresponding rows.
 
-        Without labels the source side of the correspondences is cut, and the widest cuts are kept.
+        Parameters
+        ----------
+        X_source : array-like of shape (n_pairs, n_source_features)
+            Performances as the source view sees them.
+        X_target : array-like of shape (n_pairs, n_features)
+            The same performances, in the same order, as the target view sees them.
+        labelled : (X, y), default=None
+            Labelled rows of the source view, which are cut. Without them the source side of the
+            correspondences is cut, and the widest cuts are kept.
         """
         source, target, _ = self._check_pairs(X_source, X_target)
         if labelled is None:

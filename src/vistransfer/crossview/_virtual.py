@@ -45,22 +45,30 @@ class VirtualViews(ScoreClassifier):
     n_views : int, default=10
         Virtual views between the two ends.
     pair_weight : float, default=1.0
+        How strongly corresponding rows must agree.
     ridge : float, default=0.3
         Added to each covariance, as a share of the mean variance along the axes.
     n_steps : int, default=20
         The most steps of ascent from the two views' principal axes.
     C : float, default=1.0
+        The SVM's price of a margin error.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     axes_ : ndarray of shape (n_axes, n_features)
+        The scaled principal axes among which the bases are sought.
     ends_ : ndarray of shape (n_problems, 2, n_axes, n_components)
         The source's and the target's basis. Two classes make one problem.
     estimators_ : list of SimpleMKL
+        The classifier of each binary problem.
     objective_ : list of ndarray
         For each problem, its value at the start and after each step.
+    centre_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -91,7 +99,19 @@ class VirtualViews(ScoreClassifier):
         domain: ArrayLike | None = None,
         correspondences: Correspondences | None = None,
     ) -> Self:
-        """Fit to the rows of both views, and to `correspondences`, ``(X_source, X_target)``."""
+        """Fit to the rows of both views, and to any correspondences.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of both views.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        correspondences : (X_source, X_target), default=None
+            Row i of both is one performance, seen in the two views.
+        """
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("n_views", self.n_views, integer=True)
         check_number("n_steps", self.n_steps, integer=True)

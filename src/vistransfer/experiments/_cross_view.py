@@ -64,8 +64,9 @@ def cross_view(
         skeletons: `joints` (frames, joints, axes), cut by `length`, with `action`, `subject` and
         `view`.
     modes : sequence of {"correspondence", "partial"}
+        The protocols to run: with unlabelled pairs seen by both views, or with some target labels.
     methods : sequence of str, default=None
-        None is all.
+        The names of the methods to compare. None is all.
     paired_share, labelled_share : float, default=0.6, 0.2
         Of the target's training rows: the published 30% and 10% of all its rows.
     n_orphans : int, default=None
@@ -77,7 +78,9 @@ def cross_view(
     n_repeats : int, default=1
         Splits. Each second one swaps the halves of the one before.
     random_state : int, default=0
+        Seeds the splits and the methods.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     shares = {"correspondence": paired_share, "partial": labelled_share}
     for mode in modes:

@@ -38,6 +38,7 @@ class TransferBenefit:
     mean : Gain
         Over all sizes.
     by_size : list of Gain
+        The gain at each size.
     negative_at : list
         The sizes at which the mean difference is below zero.
     clearly_negative_at : list
@@ -62,6 +63,7 @@ class LearningCurves:
     sizes : sequence of numbers
         How much labelled target data each column had, rising.
     scores : mapping of str to array-like of shape (n_repeats, n_sizes)
+        Each method's scores, by its name.
     """
 
     sizes: Sequence[float]
@@ -74,15 +76,35 @@ class LearningCurves:
             raise InputError(f"all scores must have one shape (n_repeats, n_sizes); got {shapes}")
 
     def mean(self, method: str) -> Array:
-        """The mean score at each size."""
+        """The mean score at each size.
+
+        Parameters
+        ----------
+        method : str
+            A key of `scores`.
+        """
         return np.asarray(self.scores[method]).mean(axis=0)
 
     def standard_error(self, method: str) -> Array:
-        """The standard error of `mean`; NaN after a single repeat."""
+        """The standard error of `mean`; NaN after a single repeat.
+
+        Parameters
+        ----------
+        method : str
+            A key of `scores`.
+        """
         return standard_error(self.scores[method])
 
     def benefit(self, method: str, baseline: str) -> TransferBenefit:
-        """How `method`'s curve differs from `baseline`'s."""
+        """How `method`'s curve differs from `baseline`'s.
+
+        Parameters
+        ----------
+        method : str
+            A key of `scores`.
+        baseline : str
+            The key of the curve that it is compared with.
+        """
         effect = np.asarray(self.scores[method], float) - np.asarray(self.scores[baseline], float)
         sizes = np.asarray(self.sizes)
         early = sizes[: max(2, (len(sizes) + 1) // 2)]
@@ -115,14 +137,32 @@ class LearningCurves:
         x_label: str = "labelled target examples",
         y_label: str = "accuracy (%)",
     ) -> Figure:
-        """The mean curves in percent, with bars of one standard error."""
+        """The mean curves in percent, with bars of one standard error.
+
+        Parameters
+        ----------
+        methods : sequence of str, default=None
+            The curves to draw. None is all.
+        x_label : str, default="labelled target examples"
+            The label of the horizontal axis.
+        y_label : str, default="accuracy (%)"
+            The label of the vertical axis.
+        """
         shown = {m: (self.mean(m), self.standard_error(m)) for m in methods or self.scores}
         return plot_curves(self.sizes, shown, x_label, y_label)
 
     def plot_effect(
         self, baselines: Mapping[str, str], *, x_label: str = "labelled target examples"
     ) -> Figure:
-        """Each method less the baseline that `baselines` maps it to, with 95% intervals."""
+        """Each method less its baseline, with 95% intervals.
+
+        Parameters
+        ----------
+        baselines : mapping of str to str
+            The baseline of each method that is drawn.
+        x_label : str, default="labelled target examples"
+            The label of the horizontal axis.
+        """
         shown = {}
         for method, baseline in baselines.items():
             gains = self.benefit(method, baseline).by_size
@@ -142,6 +182,7 @@ class HeldOutScore:
     X, y : array-like
         The target's training rows or pairs, from which the subsets are taken.
     X_test, y_test : array-like
+        The target's rows or pairs that are scored, and their labels.
     sources : mapping of str to (X, y), default=None
         For an estimator that takes ``fit(X, y, domain=names)``: stacked with the subset.
     """
@@ -185,9 +226,22 @@ def learning_curves(
     sizes : sequence of int
         Rising numbers of rows.
     n_repeats : int, default=10
+        The random subsets at each size.
     random_state : int, default=0
+        Draws the subsets.
     runner : Runner, default=None
         For parallel or resumable runs.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from vistransfer.classifier import NearestNeighbor
+    >>> from vistransfer.experiments import HeldOutScore, learning_curves
+    >>> X, y = load_iris(return_X_y=True)
+    >>> nearest = HeldOutScore(NearestNeighbor(), X[::2], y[::2], X[1::2], y[1::2])
+    >>> curves = learning_curves({"nearest": nearest}, y[::2], sizes=[3, 30], n_repeats=5)
+    >>> curves.mean("nearest").round(2).tolist()
+    [0.91, 0.95]
     """
     check_number("n_repeats", n_repeats, 1, integer=True)
     subsets = [
@@ -206,6 +260,15 @@ def nested_subsets(
     """Random row indices for each size, each subset holding the one before it.
 
     Every class gets one row first; after that the classes keep their proportions in `y`.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_rows,)
+        The labels, by which the subsets are stratified.
+    sizes : sequence of int
+        Rising numbers of rows.
+    random_state : int or sequence of int, default=0
+        Draws the rows.
     """
     _, codes, counts = np.unique(np.asarray(y).tolist(), return_inverse=True, return_counts=True)
     _check_sizes(sizes)

@@ -77,7 +77,9 @@ def cross_dataset_detection(
     encoder : Encoder or str, default=None
         "stip", with any options.
     random_state : int, default=0
+        Seeds the points that are drawn, the orders of the clips and the mixtures.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_number("overlap", overlap, 0, 1, positive=True)
     check_number("points_per_clip", points_per_clip, 1, integer=True)

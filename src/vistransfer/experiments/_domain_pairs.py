@@ -88,8 +88,12 @@ def domain_pairs(
     n_repeats : int, default=5
         Draws of those rows. With nothing to draw there is one trial.
     encoder : Encoder or str, default=None
+        What describes the clips, unless they are vectors already. None is the default for their
+        kind.
     random_state : int, default=0
+        Draws the labelled rows.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_choice("classifier", classifier, CLASSIFIERS)
     check_number("source_labels", 1 if source_labels is None else source_labels, 1, integer=True)

@@ -53,11 +53,14 @@ def features_or_classifiers(
     shots : sequence of int, default=(1, 3, 5, 10)
         Labelled target clips a class.
     n_repeats : int, default=10
+        Draws of the labelled target clips.
     encoder : Encoder or str, default=None
         The survey's is ``get_encoder("trajectories", coding="llc")``. A vocabulary is fitted on
         those classes' clips in both collections, without their labels.
     random_state : int, default=0
+        Seeds those draws and the vocabulary.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_number("n_repeats", n_repeats, 1, integer=True)
     for count in shots:
@@ -120,7 +123,7 @@ def teaching_rows(source: Array, target: Array, class_map: ClassMap | None) -> t
 def shared_classes(taught: Array) -> list[str]:
     """The classes among the labels from `teaching_rows`, of which there must be two."""
     if len(classes := sorted(set(taught))) < 2:
-        raise InputError("source and target have under two classes in common; try --class-map")
+        raise InputError("source and target have under two classes in common; try `class_map`")
     return classes
 
 

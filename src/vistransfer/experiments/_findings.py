@@ -20,11 +20,12 @@ class Findings:
     Parameters
     ----------
     title : str
+        The report's title.
 
     Attributes
     ----------
     summary : dict
-        The main figures, as ``--json`` prints them. Rates run from 0 to 1.
+        The main figures, as the command prints them in JSON. Rates run from 0 to 1.
     tables : dict of str to list of dict
         The rows of each CSV file, by its name.
     plots : dict of str to matplotlib.figure.Figure
@@ -41,22 +42,52 @@ class Findings:
         self._page = Page(title)
 
     def add_heading(self, text: str) -> None:
-        """Start a section."""
+        """Start a section.
+
+        Parameters
+        ----------
+        text : str
+            The section's heading.
+        """
         self._page.heading(text)
         self.lines += [text, ""]
 
     def add_text(self, text: str) -> None:
-        """Add a paragraph to the report."""
+        """Add a paragraph to the report.
+
+        Parameters
+        ----------
+        text : str
+            The paragraph, as plain text.
+        """
         self._page.paragraph(text)
 
     def add_csv(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        """Add rows of unrounded values to ``NAME.csv``."""
+        """Add rows of unrounded values to ``NAME.csv``.
+
+        Parameters
+        ----------
+        name : str
+            The file's name, without its suffix.
+        rows : iterable of mapping
+            Each row's values, by column.
+        """
         self.tables.setdefault(name, []).extend(map(dict, rows))
 
     def add_table(
         self, header: Sequence[str], rows: Iterable[Sequence[Any]], *, highlight: int | None = None
     ) -> None:
-        """Add a table for people to read, with its cells already formatted."""
+        """Add a table for people to read, with its cells already formatted.
+
+        Parameters
+        ----------
+        header : sequence of str
+            The columns' names.
+        rows : iterable of sequence
+            Each row's cells.
+        highlight : int, default=None
+            The number of a row to stress.
+        """
         cells = [[str(cell) for cell in row] for row in (header, *rows)]
         self._page.table(cells[0], cells[1:], highlight=highlight)
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -66,7 +97,15 @@ class Findings:
         self.lines.append("")
 
     def add_benefits(self, benefits: Mapping[str, TransferBenefit], *, unit: str = "") -> None:
-        """Add a table of how each method changes its baseline's curve; `unit` follows a size."""
+        """Add a table of how each method changes its baseline's curve.
+
+        Parameters
+        ----------
+        benefits : mapping of str to TransferBenefit
+            The rows of the table, by the method's name.
+        unit : str, default=""
+            What follows a size, such as "%".
+        """
 
         def row(name: str, benefit: TransferBenefit) -> list[str]:
             gains = (benefit.start, benefit.slope, benefit.asymptote, benefit.mean)
@@ -77,12 +116,24 @@ class Findings:
         self.add_table(header, map(row, benefits, benefits.values()))
 
     def add_plots(self, plots: Mapping[str, tuple[str, Figure]]) -> None:
-        """Add plots side by side. Each name, for ``NAME.png``, maps to a caption and a figure."""
+        """Add plots side by side.
+
+        Parameters
+        ----------
+        plots : mapping of str to (str, Figure)
+            Each plot's caption and figure, by the name of its PNG file.
+        """
         self.plots |= {name: figure for name, (_, figure) in plots.items()}
         self._page.figures(dict(plots.values()))
 
     def write(self, folder: StrPath) -> Path:
-        """Write the CSV files, the plots and ``report.html``, and return the report's path."""
+        """Write the CSV files, the plots and ``report.html``, and return the report's path.
+
+        Parameters
+        ----------
+        folder : str or Path
+            Where the files go.
+        """
         for name, rows in self.tables.items():
             header = list(dict.fromkeys(key for row in rows for key in row))
             cells = ([row.get(key) for key in header] for row in rows)

@@ -67,11 +67,20 @@ def zero_shot(
     n_unseen : int, default=None
         The classes to label in each split. None is half.
     n_repeats : int, default=10
+        Random splits of the classes.
     methods : sequence of str, default=None
         Of "names", "dap", "iap", "author-topic" and "label-mapping". None is all that apply.
     attributes : AttributeTable, str or Path, default=None
         None derives a model-labelled table from the class names.
-    phrases, encoder, random_state, runner
+    phrases : str or Path, default=None
+        A file of phrases, from which attributes and words are derived. None is the bundled bank.
+    encoder : Encoder or str, default=None
+        What describes the clips, unless they are vectors already. None is the default for their
+        kind.
+    random_state : int, default=0
+        Draws the splits.
+    runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     runner = runner or Runner()
     data = _Data.read(clips, encoder, runner.jobs)
@@ -113,6 +122,7 @@ def few_shot(
     Parameters
     ----------
     clips : INPUT
+        Labelled clips, or their vectors.
     ways : int, default=5
         The classes in an episode.
     shots : sequence of int, default=(1, 5)
@@ -120,6 +130,7 @@ def few_shot(
     n_queries : int, default=15
         The most clips of each class that are labelled.
     n_episodes : int, default=200
+        The episodes for each number of shots.
     methods : sequence of str, default=None
         Of "names+examples", "names", "nearest-example", "nearest-mean", "bayesian-one-shot" and
         "author-topic". None is all that apply.
@@ -162,8 +173,8 @@ class _Data:
         encoder = get_encoder(encoder) if isinstance(encoder, str) else encoder
         if encoder and encoder.needs_fitting:
             raise InputError(
-                "this encoder's vocabulary must not come from the test clips: run "
-                "`vistransfer embed --source OTHER` first, and give the feature file"
+                "this encoder's vocabulary must not come from the test clips: embed them with "
+                "other clips as the source first, and give the feature file"
             )
         encoding, (rows,) = Encoding.fit([found], encoder, jobs=jobs)
         still = are_stills(found)

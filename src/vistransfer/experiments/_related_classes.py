@@ -64,8 +64,11 @@ def related_classes(
         The features' rows and columns of cells, for the deformable SVM. None takes the encoder's,
         and leaves that method out if there is none.
     n_repeats : int, default=10
+        Random splits for each lesson.
     random_state : int, default=0
+        Seeds the splits and any vocabulary.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_number("n_repeats", n_repeats, 1, integer=True)
     for size in sizes:

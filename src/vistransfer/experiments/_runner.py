@@ -45,6 +45,15 @@ class Runner:
 
         The pickled form of `function` and of the task identifies a trial. Bind the data with
         ``functools.partial``, as arrays and not as file names, and put the seed in the task.
+
+        Parameters
+        ----------
+        function : callable
+            Runs one trial.
+        tasks : iterable
+            The argument of each trial.
+        description : str, default="Trials"
+            The label of the progress bar.
         """
         tasks = list(tasks)
         paths = self._paths(function, tasks)

@@ -62,7 +62,9 @@ def image_to_video(
     n_repeats : int, default=10
         Deals. Several given domains involve no chance, and run once.
     random_state : int, default=0
+        Seeds the deals and the vocabularies.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_number("n_domains", n_domains, 1, integer=True)
     check_number("n_repeats", n_repeats, 1, integer=True)
@@ -154,8 +156,11 @@ def feature_kinds(
     shots : int, default=3
         Labelled target clips a class. Those of other groups are tested.
     n_repeats : int, default=10
+        Draws of the labelled target clips.
     random_state : int, default=0
+        Seeds those draws and the vocabularies.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     check_number("shots", shots, 1, integer=True)
     check_number("n_repeats", n_repeats, 1, integer=True)

@@ -46,8 +46,13 @@ class SimilaritySVM(PairClassifier):
     Attributes
     ----------
     coef_ : ndarray of shape (n_channels, 12)
+        The weight of each measure, in the order above.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def __init__(self, *, n_channels: int = 1, C: float = 1.0) -> None:

@@ -104,6 +104,7 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
         Parameters
         ----------
         pairs : array-like of shape (n_pairs, 2, n_features)
+            The two points of each pair.
         y : array-like of shape (n_pairs,)
             Whether each pair is "same", as 0/1, -1/+1 or bool.
         """
@@ -111,7 +112,7 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, same = check_same(y, len(checked))
         self.n_features_in_ = checked.shape[2]
         order = pair_order(checked)
-        if (np.diff(order) < 0).any():  # nested estimators get theirs in order, and copy nothing
+        if (np.diff(order) < 0).any():  # pairs from an outer estimator are sorted already
             checked, same = checked[order], same[order]
         self._fit(checked, same)
         self._fit_threshold(self._pair_score(checked), same)
@@ -128,7 +129,13 @@ class PairClassifier(ClassifierMixin, BaseEstimator, ABC):
         return rows
 
     def pair_score(self, pairs: ArrayLike) -> Array:
-        """The similarity of each pair, shape (n_pairs,). Higher is more alike."""
+        """The similarity of each pair, shape (n_pairs,). Higher is more alike.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+            The two points of each pair.
+        """
         check_is_fitted(self)
         if self._takes_index:
             return self._pair_score(check_indexed(pairs, self.n_features_in_))
@@ -168,7 +175,13 @@ class MahalanobisMetric(PairClassifier):
         return self._project(self._check_rows(X))
 
     def pair_distance(self, pairs: ArrayLike) -> Array:
-        """The learned distance within each pair (not its square), shape (n_pairs,)."""
+        """The learned distance within each pair (not its square), shape (n_pairs,).
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+            The two points of each pair.
+        """
         return np.sqrt(-self.pair_score(pairs))
 
     def get_mahalanobis_matrix(self) -> Array:

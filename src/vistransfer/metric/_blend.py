@@ -23,17 +23,24 @@ class CosineBlend(PairClassifier):
         Each scores a pair by the dot product of its `transform`, as :class:`Cosine` does. None is
         one centred cosine.
     weights : sequence of float, default=None
-        None is equal weights.
+        Each member's weight. None is equal weights.
     columns : sequence of (start, stop), default=None
         The features that each member sees. None is all of them.
 
     Attributes
     ----------
     members_ : list of pair estimators
+        The fitted copies of `members`.
     weights_ : ndarray of shape (n_members,)
+        The weights, scaled to sum to 1.
     columns_ : list of (start, stop)
+        The features that each member sees.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     _takes_index = True

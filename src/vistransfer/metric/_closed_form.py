@@ -18,6 +18,10 @@ class Euclidean(MahalanobisMetric):
     ----------
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def _project(self, X: Array) -> Array:
@@ -30,8 +34,13 @@ class InverseCovariance(MahalanobisMetric):
     Attributes
     ----------
     components_ : ndarray of shape (rank, n_features)
+        The map L to where the learned distance is Euclidean.
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def _fit(self, pairs: Array, same: Array) -> None:
@@ -54,8 +63,22 @@ class KISSME(MahalanobisMetric):
     Attributes
     ----------
     components_ : ndarray of shape (n_features, n_features)
+        The map L to where the learned distance is Euclidean.
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.metric import KISSME
+    >>> pairs = np.random.default_rng(0).integers(4, size=(200, 2, 2)) * [1.0, 3.0]
+    >>> same = pairs[:, 0, 0] == pairs[:, 1, 0]  # the second feature says nothing
+    >>> KISSME().fit(pairs[:100], same[:100]).score(pairs[100:], same[100:])
+    1.0
     """
 
     def __init__(self, *, ridge: float = 1e-3) -> None:

@@ -27,11 +27,24 @@ class Cosine(PairClassifier):
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
+        What is subtracted from every point; zeros without `center`.
     axes_ : ndarray of shape (n_axes, n_features)
+        The directions in which "same" pairs differ most.
     damping_ : ndarray of shape (n_axes,)
         The share of each axis that whitening removes.
     threshold_ : float
         A pair is "same" when `pair_score`, its cosine, is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> from vistransfer.metric import Cosine
+    >>> model = Cosine().fit([[[1, 0], [2, 0]], [[1, 0], [0, 1]]], [True, False])
+    >>> model.predict([[[3, 1], [6, 1]], [[3, 1], [0, 5]]]).tolist()
+    [True, False]
     """
 
     _takes_index = True

@@ -23,7 +23,8 @@ class ITML(MahalanobisMetric):
     Parameters
     ----------
     prior : array-like of shape (n_features, n_features), default=None
-        Positive semidefinite; a singular one gets a small ridge. None is the identity.
+        The metric to stay near. It must be positive semidefinite; a singular one gets a small
+        ridge. None is the identity.
     gamma : float, default=1.0
         The price of breaking a bound. Small values stay near the prior.
     bounds : (float, float), default=None
@@ -37,10 +38,28 @@ class ITML(MahalanobisMetric):
     Attributes
     ----------
     components_ : ndarray of shape (n_features, n_features)
+        The map L to where the learned distance is Euclidean.
     bounds_ : ndarray of shape (2,)
+        The bounds that were given or found.
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
     n_iter_ : int
+        The sweeps that were taken.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.metric import ITML, Euclidean
+    >>> pairs = np.random.default_rng(0).integers(4, size=(200, 2, 2)) * [1.0, 3.0]
+    >>> same = pairs[:, 0, 0] == pairs[:, 1, 0]  # the second feature says nothing
+    >>> for model in Euclidean(), ITML():
+    ...     print(model.fit(pairs[:100], same[:100]).score(pairs[100:], same[100:]))
+    0.8
+    1.0
     """
 
     def __init__(

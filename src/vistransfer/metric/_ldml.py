@@ -53,6 +53,20 @@ class LDML(MahalanobisMetric):
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
     n_iter_ : int
         The steps taken. 0 means that validation found nothing better than Euclidean distance.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.metric import LDML
+    >>> pairs = np.random.default_rng(0).integers(4, size=(200, 2, 2)) * [1.0, 3.0]
+    >>> same = pairs[:, 0, 0] == pairs[:, 1, 0]  # the second feature says nothing
+    >>> model = LDML().fit(pairs, same)
+    >>> model.predict([[[1, 0], [1, 9]], [[1, 0], [3, 0]]]).tolist()
+    [True, False]
     """
 
     def __init__(

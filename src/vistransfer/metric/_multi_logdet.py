@@ -31,23 +31,33 @@ class MultiSourceLogDet(MahalanobisMetric):
     sources : sequence of array-like of shape (n_features, n_features)
         The sources' Mahalanobis matrices.
     pull : float, default=1.0
+        The price of the distances within "same" pairs.
     push : float, default=None
-        Past a limit that depends on the data, there is no minimum. None is the lesser of half
-        that limit and ``pull / 4``.
+        The reward for the distances within the other pairs. Past a limit that depends on the data,
+        there is no minimum. None is the lesser of half that limit and ``pull / 4``.
     evenness : float, default=1.0
         Large values weigh the sources equally; small ones pick a single source.
     max_iter : int, default=200
+        The most alternations between M and the weights.
     tol : float, default=1e-6
         Stop when no weight changes by more than this.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_features, n_features)
+        The map L to where the learned distance is Euclidean.
     source_weights_ : ndarray of shape (n_sources,)
+        The weights mu.
     push_ : float
+        The value that was given or found.
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
     n_iter_ : int
+        The alternations that were taken.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def __init__(

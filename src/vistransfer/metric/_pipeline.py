@@ -32,15 +32,33 @@ class PairPipeline(PairClassifier):
     Parameters
     ----------
     spaces : sequence of fitted transformers, default=()
-        Applied in turn. They stay fitted through `clone`, and `fit` leaves them alone.
+        The maps into the space, applied in turn. They stay fitted through `clone`, and `fit` leaves
+        them alone.
     metric : pair estimator, default=None
-        None is :class:`LDML`.
+        What learns from the mapped pairs. None is :class:`LDML`.
 
     Attributes
     ----------
     metric_ : pair estimator
+        The fitted copy of `metric`.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.metric import KISSME, PairPipeline
+    >>> from vistransfer.semantic import DecorrelatedSpace
+    >>> pairs = np.random.default_rng(0).integers(4, size=(200, 2, 2)) * [1.0, 3.0]
+    >>> same = pairs[:, 0, 0] == pairs[:, 1, 0]  # the second feature says nothing
+    >>> space = DecorrelatedSpace(normalize=False).fit(pairs[:100, 0])
+    >>> model = PairPipeline(spaces=[space], metric=KISSME()).fit(pairs[100:], same[100:])
+    >>> model.predict([[[1, 0], [1, 9]], [[1, 0], [3, 0]]]).tolist()
+    [True, False]
     """
 
     _takes_index = True
@@ -53,7 +71,17 @@ class PairPipeline(PairClassifier):
         return type(self)(spaces=self.spaces, metric=self.metric and clone(self.metric))
 
     def fit(self, pairs: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
-        """Fit the metric on the mapped pairs. `fit_params`, such as `domain`, go to its `fit`."""
+        """Fit the metric on the mapped pairs.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+            The two points of each pair, before the spaces map them.
+        y : array-like of shape (n_pairs,)
+            Whether each pair is "same", as 0/1, -1/+1 or bool.
+        **fit_params
+            Passed to the metric's `fit`, such as `domain`.
+        """
         checked = check_indexed(pairs)
         self.n_features_in_ = checked.shape[2]
         metric = clone(self.metric or metrics.LDML()).fit(

@@ -22,7 +22,8 @@ _PSEUDO_NEIGHBOURS, _PSEUDO_PAIRS, _SHRINKAGE, _MOST_AXES = 8, 400, 0.85, 128
 # A point's support is its closeness to its neighbours, over their closeness to their own. Where
 # the pool holds its action that is about 0.85, and where it does not, about 0.5.
 _SUPPORT = (0.4, 0.65)
-# Training points show other actions, often in the same scene, so they alone are no support.
+# The share of a point's neighbours that are not training points, over which trust rises from 0 to
+# 1. Training points show other actions, often in the same scene, so they are no evidence.
 _NEW_SHARE = (0.1, 0.35)
 
 
@@ -39,23 +40,34 @@ class PoolCosine(PairClassifier):
     pool : array-like of shape (n_rows, n_features), default=None
         The unlabelled points; at most 5,000 are used. The training points always join them.
     metric : pair estimator, default=None
-        Its `transform` must give unit vectors. None is a centred :class:`Cosine`.
+        The plain similarity. Its `transform` must give unit vectors. None is a centred
+        :class:`Cosine`.
     n_neighbors : int, default=None
-        None grows with the pool, from 8 for a hundred points to 15 at most.
+        The neighbours that a point moves toward. None grows with the pool, from 8 for a hundred
+        points to 15 at most.
 
     Attributes
     ----------
     metric_ : pair estimator
+        The fitted copy of `metric`.
     n_neighbors_ : int
+        The number that was given or found.
     mean_ : ndarray
         The pool's centre, counting each cluster once, so that one common action cannot drag it.
     axes_, damping_ : ndarray
         The whitening by neighbours, as in :class:`Cosine`.
     pool_, smoothed_pool_ : ndarray of shape (n_pool, n_mapped)
+        The pool's whitened unit vectors, before and after moving toward their neighbours.
     closeness_, is_new_ : ndarray of shape (n_pool,)
         Each row's mean cosine to its neighbours, and whether it is no training point.
     sigmoids_ : ndarray of shape (2, 2)
         The slope and centre that turn the plain and the smoothed cosine into log-odds.
+    threshold_ : float
+        A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     _takes_index = True

@@ -19,8 +19,13 @@ class ProductSVM(PairClassifier):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
+        The weights w.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def __init__(self, *, C: float = 1.0) -> None:

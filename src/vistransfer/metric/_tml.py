@@ -32,8 +32,9 @@ class TML(MahalanobisMetric):
     sources : sequence of array-like of shape (n_features, n_features)
         The sources' Mahalanobis matrices.
     alpha : float, default=0.01
+        The penalty on the size of M.
     transfer : float, default=0.01
-        0 ignores the sources.
+        How strongly M is tied to the sources' metrics. 0 ignores the sources.
     max_iter : int, default=100
         The most alternations between M and Omega.
     tol : float, default=1e-4
@@ -42,14 +43,21 @@ class TML(MahalanobisMetric):
     Attributes
     ----------
     components_ : ndarray of shape (n_features, n_features)
+        The map L to where the learned distance is Euclidean.
     source_coef_ : ndarray of shape (n_sources,)
         M is drawn toward this combination of the scaled sources.
     task_covariance_ : ndarray of shape (n_sources + 1, n_sources + 1)
         Omega, with the target last.
     objective_ : ndarray of shape (n_iter_ + 1,)
+        The objective at the start and after each alternation.
     threshold_ : float
         A pair is "same" when `pair_score`, minus its squared distance, is above this.
     n_iter_ : int
+        The alternations that were taken.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def __init__(

@@ -27,6 +27,7 @@ class _PairTransfer(PairClassifier):
         Parameters
         ----------
         pairs : array-like of shape (n_pairs, 2, n_features)
+            The pairs of all domains, in any order.
         y : array-like of shape (n_pairs,)
             Whether each pair is "same", as 0/1, -1/+1 or bool.
         domain : array-like of shape (n_pairs,), default=None
@@ -55,14 +56,20 @@ class InstanceTransfer(_PairTransfer):
     Parameters
     ----------
     metric : pair estimator, default=None
-        None is :class:`LDML`.
+        What learns from the pooled pairs. None is :class:`LDML`.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     metric_ : pair estimator
+        The fitted copy of `metric`.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
     """
 
     def __init__(self, *, metric: Any = None, target: str = "target") -> None:
@@ -81,13 +88,29 @@ class ParameterTransfer(_PairTransfer):
     metric : ITML, default=None
         Its options serve for both fits.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     metric_ : ITML
-        ``metric_.prior`` is the source's metric.
+        The target's fit. ``metric_.prior`` is the source's metric.
     threshold_ : float
         A pair is "same" when `pair_score` is above this.
+    slope_ : float
+        Turns the score's distance above `threshold_` into the log-odds of "same".
+    classes_ : ndarray of shape (2,)
+        The labels for "not same" and "same", as `y` gave them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.metric import ParameterTransfer
+    >>> pairs = np.random.default_rng(0).integers(4, size=(200, 2, 2)) * [1.0, 3.0]
+    >>> same = pairs[:, 0, 0] == pairs[:, 1, 0]  # the second feature says nothing
+    >>> domain = ["studio"] * 80 + ["target"] * 20
+    >>> model = ParameterTransfer().fit(pairs[:100], same[:100], domain=domain)
+    >>> model.score(pairs[100:], same[100:])
+    1.0
     """
 
     def __init__(self, *, metric: ITML | None = None, target: str = "target") -> None:

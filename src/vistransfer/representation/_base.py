@@ -31,9 +31,10 @@ class DomainTransformer(NumberedFeatures, RowEstimator):
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_features)
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
         y : array-like of shape (n_rows,), default=None
-            None or NaN for an unlabelled row.
+            Each row's class, or None or NaN if it has none.
         domain : array-like of shape (n_rows,)
             Each row's domain. Every name but `target` is a source.
         """
@@ -87,7 +88,19 @@ class WeightedDomainTransformer(DomainTransformer):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn from the rows of all domains."""
+        """Learn from the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,), default=None
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         self._fit(self._check_domains(X, y, domain, sample_weight))
         return self
 

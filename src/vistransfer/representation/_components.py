@@ -56,16 +56,35 @@ class TCA(WeightedDomainTransformer):
         False leaves each component a variance in proportion to its eigenvalue, as PCA does, which
         suits nearest neighbours. True scales the same directions to meet the constraint.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
         Draws the landmarks.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_kept, n_features) or (n_kept, n_landmarks)
+        The directions, over the features or, for the Gaussian kernel, over the kernel's values.
     mean_ : ndarray of shape (n_features,) or (n_landmarks,)
+        The mean of those features or values, which is subtracted first.
     eigenvalues_ : ndarray of shape (n_kept,)
+        Each direction's variance over its cost, in falling order.
     landmarks_ : ndarray of shape (n_landmarks, n_features), or None unless Gaussian
+        The rows that the Gaussian kernel compares a new row with.
     bandwidth_ : float
+        The Gaussian kernel's bandwidth, as given or found.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.representation import TCA
+    >>> labels = np.arange(90) % 3
+    >>> studio, street = 5 * np.eye(3, 4)[labels] + np.random.default_rng(0).normal(size=(2, 90, 4))
+    >>> street += [8, 0, 0, 8]
+    >>> X, y, domain = stack_domains({"studio": (studio, labels), "target": (street, None)})
+    >>> mapped = TCA(n_components=2).fit_transform(X, domain=domain)
+    >>> np.allclose(mapped[:90].mean(axis=0), mapped[90:].mean(axis=0), atol=1e-3)
+    True
     """
 
     def __init__(
@@ -174,6 +193,19 @@ class JDA(TCA):
     ----------
     components_, mean_, eigenvalues_, landmarks_, bandwidth_
         As in `TCA`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.representation import JDA, DomainPipeline
+    >>> labels = np.arange(90) % 3
+    >>> studio, street = 5 * np.eye(3, 4)[labels] + np.random.default_rng(0).normal(size=(2, 90, 4))
+    >>> street += [8, 0, 0, 8]
+    >>> X, y, domain = stack_domains({"studio": (studio, labels), "target": (street, None)})
+    >>> model = DomainPipeline(JDA(n_components=2)).fit(X, y, domain=domain)
+    >>> round(model.score(street, labels), 1)
+    0.8
     """
 
     _needs_source_labels = True

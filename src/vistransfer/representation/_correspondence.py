@@ -19,16 +19,18 @@ from vistransfer.representation._base import (
 class SCL(DomainTransformer):
     """Structural correspondence learning (Blitzer, McDonald and Pereira, EMNLP 2006).
 
-    Pivots are features often present, that is above their median, in both domains. The other
-    features are regressed on each pivot's presence, and a row gains its projection on the leading
-    directions of the positive weights. Squared loss replaces the paper's modified Huber loss, so
-    that one factorisation serves all pivots. Made for words; visual words seldom make good pivots.
+    A reconstruction. Pivots are features often present, that is above their median, in both
+    domains. Each pivot's presence is predicted from the other features, and a row gains its
+    projection on the leading directions of the positive weights. Squared loss replaces the paper's
+    modified Huber loss, so that one factorisation serves all pivots. It was made for text; visual
+    words seldom make good pivots.
 
     Parameters
     ----------
     n_pivots : int, default=100
-        At most half of the features.
+        The number of pivots, which is at most half of the features.
     n_components : int, default=25
+        The most features that a row gains.
     selection : {"frequency", "information"}, default="frequency"
         "information" takes, from the most frequent, those that say most about the source's labels.
     weight : float, default=1.0
@@ -36,14 +38,16 @@ class SCL(DomainTransformer):
     ridge : float, default=1.0
         The regression's penalty, in units of a feature's mean sum of squares.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     pivots_ : ndarray of shape (n_pivots,)
-        Column numbers.
+        The pivots' column numbers.
     components_ : ndarray of shape (n_kept, n_features)
-        Zero in the pivots' columns.
+        The directions that give the new features. They are zero in the pivots' columns.
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     """
 
     def __init__(

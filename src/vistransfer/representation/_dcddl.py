@@ -19,30 +19,42 @@ from vistransfer.solvers.sparse import ksvd, omp, stacked_ksvd
 class DCDDL(ScoreClassifier):
     """Discriminative cross-domain dictionary learning (Zhu and Shao, IJCV 2014).
 
-    Each labelled target row t is paired with the nearest source row s of its class, both centred
-    and of unit length. One sparse code x must rebuild the two rows, the indicator q of the class's
-    atoms and the one-hot label l:
+    A reconstruction. Each labelled target row t is paired with s, the mean of the source rows of
+    its class that are nearest to it, both centred and of unit length. One sparse code x must
+    rebuild the two rows, the indicator q of the class's atoms and the one-hot label l:
     ``|t - x Dt|^2 + |s - x Ds|^2 + atom_weight |q - x A|^2 + label_weight |l - x W|^2``.
-    A new row is coded on Dt and scored by W. Source rows left unpaired are not used.
+    A new row is coded on a blend of Dt and Ds, and scored by W. The paper codes on Dt alone. With
+    a few labels, Dt is just the labelled rows, and the source then has no effect.
 
     Parameters
     ----------
     atoms_per_class : int, default=10
-        Fewer for a class with fewer labelled target rows.
+        The atoms that each class owns, or fewer for a class with fewer labelled target rows.
     n_nonzero : int, default=10
+        The most atoms in one row's code.
     atom_weight : float, default=4.0
+        How strongly a row's code is held to its own class's atoms.
     label_weight : float, default=2.0
+        How strongly the code must predict the label.
+    source_share : float in [0, 1], default=0.3
+        The weight of Ds in the blend on which new rows are coded. 0 is the paper's rule.
     n_rounds : int, default=20
+        The rounds of K-SVD.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Draws the rows that are the first atoms.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        Those labelled in the target.
+        The classes that the target has labels for.
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     target_atoms_, source_atoms_ : ndarray of shape (n_atoms, n_features)
+        The dictionaries Dt and Ds.
     coef_ : ndarray of shape (n_classes, n_atoms)
+        The weights W, which turn a code into class scores.
     errors_ : ndarray of shape (n_rounds,)
         The objective after each round.
     """
@@ -72,7 +84,17 @@ class DCDDL(ScoreClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Fit on the rows of all domains. `y` is None or NaN for an unlabelled row."""
+        """Fit on the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         for name in ("atoms_per_class", "n_nonzero", "n_rounds"):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("atom_weight", self.atom_weight)

@@ -93,7 +93,17 @@ class ULSIF(RowEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
     ) -> Self:
-        """Estimate the ratio, and weight the source's rows. Labels are not used."""
+        """Estimate the ratio, and weight the source's rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         check_number("n_centres", self.n_centres, 1, integer=True)
         check_number("target_share", self.target_share, 0, 0.99)
         if self.ridge is not None:
@@ -120,7 +130,13 @@ class ULSIF(RowEstimator):
         return self
 
     def density_ratio(self, X: ArrayLike) -> Array:
-        """The target's density over the source's, at each row."""
+        """The target's density over the source's, at each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Rows of either domain.
+        """
         check_is_fitted(self)
         rows = read_rows(self, X, reset=False)
         return kernels.kernel_product(rows, self.centres_, self.coef_, "gaussian", self.bandwidth_)

@@ -29,16 +29,19 @@ class KSVD(NumberedFeatures, RowEstimator):
     Parameters
     ----------
     n_atoms : int, default=None
-        None is a quarter of the rows, from 2 to 256, and no more than half of the features.
+        The size of the dictionary. None is a quarter of the rows, from 2 to 256, and no more than
+        half of the features.
     n_nonzero : int, default=10
         The most atoms in one row's code.
     n_rounds : int, default=20
+        The rounds of coding the rows and updating the atoms.
     random_state : int, default=0
         Draws the rows that are the first atoms.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_atoms, n_features)
+        The atoms, each of unit length.
     errors_ : ndarray of shape (n_rounds,)
         The squared error after each round.
     """
@@ -57,7 +60,15 @@ class KSVD(NumberedFeatures, RowEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Learn the atoms. `y` is ignored."""
+        """Learn the atoms.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        """
         rows = read_rows(self, X)
         n_atoms = self.n_atoms
         if n_atoms is None:
@@ -91,19 +102,29 @@ class SelfTaught(DomainTransformer):
     Parameters
     ----------
     n_atoms : int, default=None
-        None is twice the features, but at most 256 and at most the number of source rows.
-    penalty : float, default=0.2
+        The size of the dictionary. None is twice the features, but at most 64 and at most the
+        number of source rows.
+    penalty : float, default=None
+        Larger values give sparser codes. None is 0.4 of the typical cosine between two source rows,
+        since a fixed value would empty the codes of wide rows.
     non_negative : bool, default=False
         Keep atoms and codes non-negative, so that they add up as parts. Rows are then measured
         from each feature's minimum, not its mean.
     n_rounds : int, default=20
+        The rounds of coding the rows and updating the atoms.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Draws the rows that are the first atoms.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_atoms, n_features)
+        The atoms.
     origin_ : ndarray of shape (n_features,)
+        The point from which rows are measured: the source's mean, or its minimum.
+    penalty_ : float
+        The penalty that was given or found.
     """
 
     _trains_on_target_alone = True

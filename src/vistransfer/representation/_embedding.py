@@ -27,8 +27,9 @@ class MMDE(DomainTransformer):
     Parameters
     ----------
     n_components : int, default=20
-        The program is solved in five more dimensions.
+        The width of the embedding. The program is solved in five more dimensions.
     n_neighbors : int, default=8
+        The neighbours to which each row keeps its distance.
     spread : float, default=0.1
         The reward for the rows' mean squared length, against the squared gap between the means.
     max_iter : int, default=50
@@ -36,13 +37,16 @@ class MMDE(DomainTransformer):
     tol : float, default=0.02
         The error allowed in the squared distances, as a share of their mean.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     rows_ : ndarray of shape (n_rows, n_features)
+        The fitted rows.
     embedding_ : ndarray of shape (n_rows, n_kept)
         The places of `rows_`, which are sorted. `fit_transform` keeps the order given.
     n_iter_ : int
+        The rounds that were taken.
     """
 
     def __init__(

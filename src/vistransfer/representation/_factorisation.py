@@ -32,25 +32,37 @@ class TriFactorisation(ScoreClassifier):
     Parameters
     ----------
     n_clusters : int, default=50
+        The clusters of features.
     label_weight : float, default=10.0
+        How strongly labelled rows are held to their labels.
     graph_weight : float, default=0.1
-        0 builds no graph, and makes the time linear in the rows.
+        How strongly neighbours are drawn together. 0 builds no graph, and makes the time linear in
+        the rows.
     n_neighbors : int, default=5
+        Each row's neighbours in that graph.
     n_rounds : int, default=200
+        The rounds of multiplicative updates.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Draws the first S and F.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     origin_ : ndarray of shape (n_features,)
         Each feature's minimum. Rows are measured from it, and scaled to unit length.
     clusters_ : ndarray of shape (n_clusters, n_features)
+        The factor F.
     links_ : ndarray of shape (n_classes, n_clusters)
+        The factor S.
     memberships_ : ndarray of shape (n_rows, n_classes)
+        The factor G, with the rows in the order given.
     transduction_ : ndarray of shape (n_rows,)
-        Both follow the rows as they were given.
+        The class of each fitted row, in the order given.
     objective_ : ndarray of shape (n_rounds,)
+        The objective after each round.
     """
 
     _sharpness = 8.0  # memberships lie between 0 and about 1
@@ -75,7 +87,17 @@ class TriFactorisation(ScoreClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Fit on non-negative rows of all domains. `y` is None or NaN for an unlabelled row."""
+        """Fit on non-negative rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         for name in ("n_clusters", "n_neighbors", "n_rounds"):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("label_weight", self.label_weight)
@@ -108,7 +130,8 @@ class TriFactorisation(ScoreClassifier):
         energy, objective = np.vdot(X, X), list[float]()
         for _ in range(self.n_rounds):
             sums, overlap = G.T @ X, G.T @ G
-            # These steps do not touch the rows, and G must not follow factors that are still noise.
+            # F and S start at random, so the first round settles them before G moves. That is
+            # cheap, since their updates do not read the rows.
             for _ in range(1 if objective else 100):
                 F *= S.T @ sums / (S.T @ (overlap @ (S @ F)) + _TINY)
                 S *= sums @ F.T / (overlap @ (S @ F) @ F.T + _TINY)

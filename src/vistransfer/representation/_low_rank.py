@@ -17,9 +17,10 @@ class LowRankReconstruction(DomainTransformer):
     """Robust adaptation by low-rank reconstruction (Jhuo, Liu, Lee and Chang, CVPR 2012).
 
     Rotates the source until the target's rows rebuild it, and discards what they cannot: it
-    minimises ``|Z|_* + penalty * sum_i |E_i|`` where ``source W = Z target + E``. Each source is
-    rebuilt by itself, without the paper's term that ties several together. It cannot map new
-    source rows, so take them from `fit_transform`. Target rows are only reduced by PCA.
+    minimises ``|Z|_* + penalty * sum_i |E_i|`` where ``source W = Z target + E``. This is a
+    reconstruction of the method: each source is rebuilt by itself, without the paper's term that
+    ties several together. It cannot map new source rows, so take them from `fit_transform`. Target
+    rows are only reduced by PCA.
 
     Parameters
     ----------
@@ -31,16 +32,22 @@ class LowRankReconstruction(DomainTransformer):
         If the target has labels, rebuild each class from its own target rows, so that no class is
         rotated onto another. Classes that the target has no label for stay as they are.
     max_iter : int, default=500
+        The most steps of the augmented Lagrangian for each source and class.
     tol : float, default=1e-4
+        Stop when the constraints are met to within this.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     components_ : ndarray of shape (n_kept, n_features)
+        The principal axes on which all rows are placed.
     source_rows_ : ndarray of shape (n_source_rows, n_kept)
         The rebuilt source rows, in the order given.
     n_iter_ : int
+        The most steps that one source and class took.
     """
 
     def __init__(

@@ -29,13 +29,14 @@ class Detection(NamedTuple):
 
     Attributes
     ----------
-    label : one of the detector's `classes_`
+    label : str or int
+        The action: one of the detector's `classes_`.
     score : float
         The sum of the scores of the points inside.
     start, end : float
-        In the units of the points' time.
+        When the box begins and ends, in the units of the points' time.
     left, top, right, bottom : float
-        As shares of the picture.
+        The box's sides, as shares of the picture.
     """
 
     label: Any
@@ -60,17 +61,19 @@ class MixturePrior(ScoreClassifier):
     Parameters
     ----------
     n_gaussians : int, default=256
-        At most one for every 50 source rows.
+        The size of each mixture, at most one Gaussian for every 50 source rows.
     n_components : int, default=64
         The most principal axes.
     relevance : float, default=16.0
+        How many rows a prior mean is worth.
     target_relevance : float, default=128.0
         The relevance when an action adapts to the target. With less, it learns its few detections
         by heart, and they score so high that one box spans them and all that lies between.
     n_rounds : int, default=3
-        0 moves the mixtures with the background and no further.
+        The rounds of detecting and adapting. 0 moves the mixtures with the background and no
+        further.
     adapt_background : bool, default=True
-        False, with no rounds, is the source's detector.
+        Move the background mixture to the target. False, with no rounds, is the source's detector.
     confident : float, default=0.7
         An action adapts to the detections that reach this share of its best one's score.
     threshold : float, default=0.3
@@ -80,18 +83,26 @@ class MixturePrior(ScoreClassifier):
     time_step : float, default=5.0
         The length of a cell, in the units of the points' time.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Seeds the background mixture.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The actions that it detects.
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     components_ : ndarray of shape (n_kept, n_features)
+        The scaled principal axes on which the mixtures lie.
     weights_ : ndarray of shape (n_gaussians,)
+        The Gaussians' weights, which all the mixtures share.
     deviations_, background_means_ : ndarray of shape (n_gaussians, n_kept)
+        The standard deviations, which all the mixtures share, and the background's means.
     action_means_ : ndarray of shape (n_classes, n_gaussians, n_kept)
+        Each action's means.
     thresholds_ : ndarray of shape (n_classes,)
-        In units of the log-likelihood ratio.
+        The log-likelihood ratio that a point must exceed to help a box.
     """
 
     def __init__(
@@ -130,11 +141,20 @@ class MixturePrior(ScoreClassifier):
         domain: ArrayLike | None = None,
         points: ArrayLike | None = None,
     ) -> Self:
-        """Fit on the descriptors of all domains. `y` is None or NaN for an unlabelled row.
+        """Fit on the descriptors of all domains.
 
-        `points` has a row (x, y, time) for each row of X, with x and y from 0 to 1. Those of the
-        target place its rows in one video, where boxes are then searched. Without them, each
-        target row is a detection of the class that it scores highest.
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The local descriptors of all domains.
+        y : array-like of shape (n_rows,)
+            The action of each descriptor's clip, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        points : array-like of shape (n_rows, 3), default=None
+            Each row's x, y and time, with x and y from 0 to 1. Those of the target place its rows
+            in one video, where boxes are then searched. Without them, each target row is a
+            detection of the class that it scores highest.
         """
         self._check_options()
         domains = check_domains(self, X, y, domain, source_labels=True)
@@ -168,7 +188,17 @@ class MixturePrior(ScoreClassifier):
         return self
 
     def detect(self, X: ArrayLike, points: ArrayLike, max_boxes: int = 1000) -> list[Detection]:
-        """The boxes of one video, best first: up to `max_boxes` an action, none sharing a time."""
+        """The boxes of one video, best first. An action's boxes do not overlap in time.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The video's local descriptors.
+        points : array-like of shape (n_rows, 3)
+            Each row's x, y and time, with x and y from 0 to 1.
+        max_boxes : int, default=1000
+            The most boxes for each action.
+        """
         check_is_fitted(self)
         rows = read_rows(self, X, reset=False)
         scores, places = self._scores(rows) - self.thresholds_, _check_points(points, len(rows))

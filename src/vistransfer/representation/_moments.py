@@ -26,7 +26,8 @@ class _CovarianceMatching(OneToOneFeatureMixin, WeightedDomainTransformer):
         check_number("ridge", self.ridge)
         X, (n_rows, width) = domains.X, domains.X.shape
         centre = centre_in_place(X)
-        # Outside the span of the rows both covariances are their ridges, and the map is a number.
+        # With fewer rows than features, work in their span. Outside it both covariances are just
+        # their ridges, so the map only scales.
         self.axes_ = leading_axes(X, n_rows) if n_rows < width else None
         means, covariances, ridges = [], [], []
         for in_side in (~domains.is_target, domains.is_target):
@@ -77,15 +78,25 @@ class CORAL(_CovarianceMatching):
         Added to each covariance's diagonal, in units of its mean variance. On standardised
         features, 1 is the identity that the paper adds.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     source_mean_, target_mean_ : ndarray of shape (n_features,)
+        Each domain's mean row.
     map_ : ndarray of shape (n_features, n_features) or (n_axes, n_axes)
+        The matrix that gives the centred source the target's covariance.
     axes_ : ndarray of shape (n_axes, n_features) or None
         With fewer rows than features, `map_` acts on these axes, which span the rows.
     outside_scale_ : float
         The map's factor in every direction outside `axes_`.
+
+    Examples
+    --------
+    >>> from vistransfer.representation import CORAL
+    >>> X, domain = [[0.0], [2.0], [10.0], [16.0]], ["studio", "studio", "target", "target"]
+    >>> CORAL().fit(X, domain=domain).transform([[1.0], [2.0]], "studio").round(3).tolist()
+    [[13.0], [16.0]]
     """
 
     def _match(self, source: Array, target: Array) -> Array:
@@ -103,6 +114,7 @@ class LinearOT(_CovarianceMatching):
     ridge : float, default=1.0
         Added to each covariance's diagonal, in units of its mean variance.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------

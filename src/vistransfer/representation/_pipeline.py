@@ -54,6 +54,21 @@ class DomainPipeline(RowClassifier):
         The fitted copy of `classifier`.
     classes_ : ndarray of shape (n_classes,)
         The classes that it predicts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.classifier import SourceOnly
+    >>> from vistransfer.representation import CORAL, DomainPipeline
+    >>> labels = np.arange(90) % 3
+    >>> studio, street = 5 * np.eye(3, 4)[labels] + np.random.default_rng(0).normal(size=(2, 90, 4))
+    >>> street += [8, 0, 0, 8]
+    >>> X, y, domain = stack_domains({"studio": (studio, labels), "target": (street, None)})
+    >>> for model in SourceOnly(), DomainPipeline(CORAL()):
+    ...     print(round(model.fit(X, y, domain=domain).score(street, labels), 1))
+    0.4
+    1.0
     """
 
     _keeps_sparse = True
@@ -70,7 +85,20 @@ class DomainPipeline(RowClassifier):
         domain: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit each adapter in turn, and then the classifier."""
+        """Fit each adapter in turn, and then the classifier.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts, for the classifier and for the adapters that take weights.
+            None counts each once.
+        """
         rows = read_rows(self, X)
         classes, codes = check_labels(self, y, rows.shape[0])
         weights = None if sample_weight is None else check_weights(sample_weight, len(codes))

@@ -18,31 +18,41 @@ class SparsePrototypes(DomainTransformer):
     Describes a row by its kernel values against the few candidate rows that suffice for all the
     source's classes at once. With one column of W for each class against the rest, it minimises
     the sum of their mean losses plus ``lam * sum_j max_t |W_jt|``, which empties whole rows of W.
-    The loss is the squared hinge, where the paper has the hinge. The source's classes need only
-    be related: `DomainPipeline` trains on the target's labels alone.
+    The source's classes need only be related: `DomainPipeline` trains on the target's labels alone.
+
+    It is a reconstruction. The loss is the squared hinge, where the paper has the hinge, and the
+    kernel values are used as they are, where the paper first projects them.
 
     Parameters
     ----------
     n_candidates : int, default=500
-        Drawn from the rows of all domains; their labels are not used.
+        The rows among which prototypes are sought. They are drawn from the rows of all domains;
+        their labels are not used.
     penalty : float, default=0.1
-        lam, as a share of the smallest value that would keep no prototype.
+        The penalty lam, as a share of the smallest value that would keep no prototype.
     kernel : {"gaussian", "linear"}, default="gaussian"
+        How a row is compared with a prototype.
     bandwidth : float, default=None
         The kernel is ``exp(-|a - b|^2 / bandwidth)``. None is the median squared distance.
     max_iter : int, default=5000
+        The most steps of proximal gradient descent.
     tol : float, default=1e-3
         Stop when a step is this fraction of the first.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Draws the candidates.
 
     Attributes
     ----------
     prototypes_ : ndarray of shape (n_prototypes, n_features)
-        Less `mean_`.
+        The candidates that were kept, less `mean_`.
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     bandwidth_ : float
+        The bandwidth that was given or found.
     n_iter_ : int
+        The steps that were taken.
     """
 
     _needs_source_labels = True

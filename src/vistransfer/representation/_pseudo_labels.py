@@ -36,16 +36,34 @@ class PseudoLabelling(ScoreClassifier):
     n_cluster_steps : int, default=20
         The most steps of k-means from the labelled means. Fewer stay nearer to those means.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     mean_ : ndarray of shape (n_features,)
+        The mean of the fitted rows, which is subtracted from every row.
     axes_ : ndarray of shape (n_kept, n_features)
+        The principal axes.
     projection_ : ndarray of shape (n_kept, n_kept)
+        The last round's projection, which draws each class's rows together.
     offset_ : ndarray of shape (n_kept,)
+        The projected rows' mean, which is subtracted before scaling to unit length.
     centres_ : ndarray of shape (n_rules, n_classes, n_kept)
         Each rule's unit vector for each class.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.representation import PseudoLabelling
+    >>> labels = np.arange(90) % 3
+    >>> studio, street = 5 * np.eye(3, 4)[labels] + np.random.default_rng(0).normal(size=(2, 90, 4))
+    >>> street += [8, 0, 0, 8]
+    >>> X, y, domain = stack_domains({"studio": (studio, labels), "target": (street, None)})
+    >>> round(PseudoLabelling().fit(X, y, domain=domain).score(street, labels), 1)
+    1.0
     """
 
     _sharpness = 15.0  # distances between unit vectors differ by tenths
@@ -66,7 +84,17 @@ class PseudoLabelling(ScoreClassifier):
         self.target = target
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Fit on the rows of all domains. `y` is None or NaN for an unlabelled row."""
+        """Fit on the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         check_number("n_rounds", self.n_rounds, integer=True)
         check_number("ridge", self.ridge, positive=True)
         check_number("n_cluster_steps", self.n_cluster_steps, integer=True)

@@ -26,12 +26,21 @@ class FeatureReplication(OneToOneFeatureMixin, DomainTransformer):
         anything marks the class. "auto" centres dense rows, and leaves sparse ones sparse and
         uncentred, as the paper does.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     domains_ : list
         The owners of the blocks after the shared one: the sources in order, then the target.
     mean_ : ndarray of shape (n_features,)
+        What is subtracted from every row; zeros if the rows are not centred.
+
+    Examples
+    --------
+    >>> from vistransfer.representation import FeatureReplication
+    >>> FeatureReplication(centre=False).fit_transform([[1], [2]], domain=["studio", "target"])
+    array([[1., 1., 0.],
+           [2., 0., 2.]])
     """
 
     def __init__(self, *, centre: bool | str = "auto", target: str = "target") -> None:

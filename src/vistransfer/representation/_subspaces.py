@@ -32,11 +32,14 @@ class SubspaceAlignment(WeightedDomainTransformer):
     n_components : int, default=80
         The most axes of each domain.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     source_mean_, target_mean_ : ndarray of shape (n_features,)
+        Each domain's mean row.
     source_components_, target_components_ : ndarray of shape (n_kept, n_features)
+        The maps of each domain's centred rows into the target's subspace.
     """
 
     def __init__(self, *, n_components: int = 80, target: str = "target") -> None:
@@ -67,11 +70,12 @@ class GFK(WeightedDomainTransformer):
     n_components : int, default=20
         The subspaces' dimension, or the lower of the domains' ranks. The output is twice as wide.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     components_ : ndarray of shape (2 * n_kept, n_features)
-        ``G = components_.T @ components_``.
+        The map of both domains: ``G = components_.T @ components_``.
     angles_ : ndarray of shape (n_kept,)
         The principal angles between the two subspaces, in radians.
     """

@@ -25,25 +25,38 @@ class KMM(RowEstimator):
     Parameters
     ----------
     kernel : {"gaussian", "linear"}, default="gaussian"
+        The kernel in whose space the means are matched.
     bandwidth : float, default=None
         The kernel is ``exp(-|a - b|^2 / bandwidth)``. None is the median squared distance.
     max_weight : float, default=1000
+        The most that one row may weigh.
     slack : float, default=None
         How far the mean weight may be from 1. None is ``1 - 1 / sqrt(n_source)``.
     ridge : float, default=0.1
         In units of the kernel's mean diagonal. Larger values give more even weights.
     max_iter : int, default=5000
+        The most steps of projected gradient descent.
     tol : float, default=1e-4
         Stop when a step is this fraction of the first.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_rows,)
-        For the rows as they were given; 1 on the target.
+        Each row's weight, in the order given; 1 on the target.
     effective_size_ : float
         ``sum(b)^2 / sum(b^2)``: how many source rows the weighted ones are worth.
     n_iter_ : int
+        The steps that were taken.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.representation import KMM
+    >>> X, domain = [[0], [5], [10], [9], [10], [11]], ["studio"] * 3 + ["target"] * 3
+    >>> int(np.argmax(KMM().fit(X, domain=domain).weights_[:3]))
+    2
     """
 
     def __init__(
@@ -70,7 +83,17 @@ class KMM(RowEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
     ) -> Self:
-        """Weight the source rows. Labels are not used."""
+        """Weight the source rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         check_choice("kernel", self.kernel, kernels.KERNELS)
         check_number("max_weight", self.max_weight, 1)
         check_number("slack", self.slack or 0, 0, 1)

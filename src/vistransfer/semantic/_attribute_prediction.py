@@ -28,7 +28,8 @@ _DOCUMENTATION = """
     Parameters
     ----------
     attributes : mapping of class to array-like of 0 and 1
-        For the source's classes and those to predict. `AttributeTable.rows_for` gives this.
+        The attributes of the source's classes and of those to predict, as
+        `AttributeTable.rows_for` gives them.
     classes : sequence, default=None
         The classes to predict. None takes those that the source lacks, or else the source's.
     prior : {"frequency", "even"}, default="frequency"
@@ -39,10 +40,13 @@ _DOCUMENTATION = """
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     used_ : ndarray of int, shape (n_used,)
         The attributes that vary among the source's classes. The others cannot be learned.
     attributes_ : ndarray of bool, shape (n_classes, n_used)
-    prior_ : ndarray of shape (n_used,)"""
+        Which of those attributes each class has.
+    prior_ : ndarray of shape (n_used,)
+        The prior probability of each."""
 
 
 def class_scores(probabilities: Array, attributes: Array, prior: Array) -> Array:
@@ -72,7 +76,17 @@ class _AttributePrediction(ScoreClassifier, ABC):
     def _attribute_probabilities(self, X: Array) -> Array: ...
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the attributes from rows X of the source's classes y."""
+        """Learn the attributes from the source's classes.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The source's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_choice("prior", self.prior, ("frequency", "even"))
         rows, codes, weights = labelled_rows(self, X, y, sample_weight)
         source, target = attribute_matrices(self, self.classes_)
@@ -86,7 +100,13 @@ class _AttributePrediction(ScoreClassifier, ABC):
         return self
 
     def predict_attributes(self, X: ArrayLike) -> Array:
-        """The probability of each attribute in `used_`, shape (n_rows, n_used)."""
+        """The probability of each attribute in `used_`, shape (n_rows, n_used).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Rows of any class.
+        """
         check_is_fitted(self, "classes_")
         return self._attribute_probabilities(read_rows(self, X, reset=False))
 
@@ -97,7 +117,17 @@ class _AttributePrediction(ScoreClassifier, ABC):
 class DAP(_AttributePrediction):
     __doc__ = f"""Direct attribute prediction: a logistic regression for each.{_DOCUMENTATION}
     coef_ : ndarray of shape (n_used, n_features)
+        The weights of each attribute's regression.
     intercept_ : ndarray of shape (n_used,)
+        Their biases.
+
+    Examples
+    --------
+    >>> from vistransfer.semantic import DAP
+    >>> arms_legs = dict(wave=[1, 0], walk=[0, 1], stand=[0, 0], climb=[1, 1])
+    >>> model = DAP(attributes=arms_legs, classes=list(arms_legs))
+    >>> model.fit([[5, 0], [0, 5], [0, 0]], ["wave", "walk", "stand"]).predict([[5, 5]]).tolist()
+    ['climb']
     """
 
     def _learn(self, X: Array, codes: Array, weights: Array, attributes: Array) -> None:
@@ -117,6 +147,7 @@ class IAP(_AttributePrediction):
     estimator_ : LogisticClassifier
         Gives ``p(c | x)``, and ``p(a_m = 1 | x)`` is ``sum_c a^c_m p(c | x)``.
     source_attributes_ : ndarray of bool, shape (n_source_classes, n_used)
+        Which attributes each of the source's classes has.
     """
 
     def _learn(self, X: Array, codes: Array, weights: Array, attributes: Array) -> None:

@@ -63,27 +63,37 @@ class AttributeTopicModel(ScoreClassifier):
     Parameters
     ----------
     attributes : mapping of class to array-like of 0 and 1
-        For the source's classes and those to predict. A class with none draws on them all.
+        The attributes of the source's classes and of those to predict. A class with none draws on
+        them all.
     classes : sequence, default=None
         The classes to predict. None takes those that the source lacks, or else the source's.
     n_topics : int, default=50
+        The number of topics.
     n_words : float or None, default=500
         Each row is scaled to this total. None takes the rows as counts.
     strength : float, default=None
         The attributes' worth against examples, in words. None is the mean words of a source row.
     max_iter : int, default=2000
+        The most steps of EM.
     tol : float, default=1e-5
         EM stops when the objective gains less than this for each word.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Draws the first topics.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     attribute_topics_ : ndarray of shape (n_attributes, n_topics)
+        Each attribute's distribution over the topics.
     topic_words_ : ndarray of shape (n_topics, n_features)
+        Each topic's distribution over the words.
     class_words_ : ndarray of shape (n_classes, n_features)
+        Each class's distribution over the words, after any examples.
     objective_ : ndarray of shape (n_iter_,)
+        The log-likelihood plus the log-prior at each step.
     n_iter_ : int
         The steps of EM that were taken.
     """
@@ -112,7 +122,17 @@ class AttributeTopicModel(ScoreClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Fit to source rows and the target's examples. With no `domain`, all are the source's."""
+        """Fit to source rows and the target's examples.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Non-negative rows, such as word counts, of the source and the target.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,), default=None
+            Each row's domain. None means that all are the source's.
+        """
         check_number("n_topics", self.n_topics, 1, 10_000, integer=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol)

@@ -24,6 +24,7 @@ def build_hierarchy(attributes: Mapping[Any, ArrayLike], clustering: str = "k-me
     Parameters
     ----------
     attributes : mapping of class to array-like of shape (n_attributes,)
+        Each class's attributes.
     clustering : {"k-means", "agglomerative"}, default="k-means"
         Split top-down in two, around medians; or merge bottom-up by average linkage.
 

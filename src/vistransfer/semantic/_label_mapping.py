@@ -45,11 +45,16 @@ class LabelMapping(ScoreClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
     source_classes_ : ndarray of shape (n_source_classes,)
+        The classes of the training rows.
     mapping_ : ndarray of shape (n_source_classes, n_classes)
-        Each row sums to 1, or to 0 for a class like no target.
+        How much each source class stands in for each class to predict. Each row sums to 1, or to 0
+        for a class like no target.
     coef_ : ndarray of shape (n_classes, n_features)
+        The weights of each class's SVM.
     intercept_ : ndarray of shape (n_classes,)
+        Their biases.
     """
 
     _sharpness = MARGIN_SHARPNESS
@@ -70,7 +75,17 @@ class LabelMapping(ScoreClassifier):
         self.C = C
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on rows X of the source's classes y."""
+        """Train the target's classes on the source's rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The source's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts each once.
+        """
         check_choice("similarity", self.similarity, ("cosine", "mmd"))
         check_number("n_targets", self.n_targets, 1, integer=True)
         rows, codes, weights = labelled_rows(self, X, y, sample_weight)

@@ -41,19 +41,35 @@ class NameMatcher(ScoreClassifier):
     trust : float, default=0.6
         The most weight left to the names among classes with examples. 0 ignores them.
     C : float, default=200
+        The price of the loss on the examples. Smaller values stay nearer to the names.
     max_iter : int, default=500
         The most L-BFGS steps.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The names, in sorted order.
     names_ : ndarray of shape (n_classes, n_features)
+        Their vectors, at unit length.
     has_examples_ : ndarray of bool, shape (n_classes,)
+        Which classes were given examples.
     trust_ : float
-        From 0 to `trust`.
+        The weight that the names earned, from 0 to `trust`.
     coef_ : ndarray of shape (n_classes_with_examples, n_features)
+        The regression's weights among those classes.
     intercept_ : ndarray of shape (n_classes_with_examples,)
+        Its biases.
     n_iter_ : int
+        The L-BFGS steps that were taken.
+
+    Examples
+    --------
+    >>> from vistransfer.semantic import NameMatcher
+    >>> model = NameMatcher(names={"wave": [1, 0, 0], "kick": [0, 1, 0]})
+    >>> model.fit().predict([[0.2, 0.1, 1.0]]).tolist()
+    ['wave']
+    >>> model.fit([[1, 0, 0], [0, 0.1, 1]], ["wave", "kick"]).predict([[0.2, 0.1, 1.0]]).tolist()
+    ['kick']
     """
 
     def __init__(
@@ -72,7 +88,15 @@ class NameMatcher(ScoreClassifier):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Self:
-        """Fit to examples X of the classes y, or with neither to the names alone."""
+        """Fit to the examples, or without any to the names alone.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features), default=None
+            The examples.
+        y : array-like of shape (n_rows,), default=None
+            Each row's class, or None or NaN if it has none.
+        """
         check_number("sharpness", self.sharpness, positive=True)
         check_number("trust", self.trust)
         check_number("C", self.C, positive=True)

@@ -60,13 +60,16 @@ class BayesianOneShot(ScoreClassifier):
     strength : float, default=None
         How many rows the source's covariance is worth. None is the number of axes.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The target's labelled classes. With only one, use `log_ratio`.
     mean_ : ndarray of shape (n_features,)
+        The mean of the source's labelled rows.
     components_ : ndarray of shape (n_axes, n_features)
+        Their principal axes.
     prior_ : tuple
         The mean, kappa, nu and scatter matrix, along those axes.
     posteriors_ : list of tuple
@@ -85,7 +88,17 @@ class BayesianOneShot(ScoreClassifier):
         self.target = target
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: ArrayLike | None = None) -> Self:
-        """Take the prior from the source's classes, and update it with the target's examples."""
+        """Take the prior from the source's classes, and update it with the target's examples.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains, in any order.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        domain : array-like of shape (n_rows,)
+            Each row's domain. Every name but `target` is a source.
+        """
         if self.n_components is not None:
             check_number("n_components", self.n_components, 1, integer=True)
         if self.strength is not None:
@@ -108,7 +121,13 @@ class BayesianOneShot(ScoreClassifier):
         return self
 
     def log_ratio(self, X: ArrayLike) -> Array:
-        """The log-odds of each class against a class never seen, shape (n_rows, n_classes)."""
+        """The log-odds of each class against a class never seen, shape (n_rows, n_classes).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The target's rows.
+        """
         check_is_fitted(self, "classes_")
         return self._log_ratio(read_rows(self, X, reset=False))
 

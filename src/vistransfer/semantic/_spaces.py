@@ -34,7 +34,15 @@ class _SemanticSpace(NumberedFeatures, RowEstimator, ABC):
     def _define(self, classes: list[Any]) -> list[_Concept]: ...
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train one linear SVM for each axis, on rows X of the source's classes y."""
+        """Train one linear SVM for each axis.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The source's rows.
+        y : array-like of shape (n_rows,)
+            Each row's class, or None or NaN if it has none.
+        """
         rows, labels = self._labelled(X, y, reset=True)
         classes = np.unique(labels).tolist()
         if len(classes) < 2:
@@ -114,7 +122,20 @@ class CategorySpace(_SemanticSpace):
     concepts_ : list
         The class of each axis.
     coef_ : ndarray of shape (n_classes, n_features)
+        The weights of each axis's SVM.
     intercept_ : ndarray of shape (n_classes,)
+        Their biases.
+    classes_ : ndarray of shape (n_classes,)
+        The source's classes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from vistransfer.semantic import CategorySpace
+    >>> X, y = load_digits(return_X_y=True)
+    >>> space = CategorySpace(costs=[1]).fit(X[y < 3], y[y < 3])
+    >>> space.concepts_, space.transform(X[y == 9]).shape
+    ([0, 1, 2], (180, 3))
     """
 
     def __init__(self, *, costs: Sequence[float] = _COSTS) -> None:
@@ -124,7 +145,15 @@ class CategorySpace(_SemanticSpace):
         return [_Concept(c, (c,), tuple(other for other in classes if other != c)) for c in classes]
 
     def add_class(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train one more axis. X and y are all the source's rows, the new class's among them."""
+        """Train one more axis, for a new class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of every known class and of the new one.
+        y : array-like of shape (n_rows,)
+            Each row's class.
+        """
         rows, labels, _ = self._new_class(X, y)
         return self._extend(rows, labels, self._define(np.unique(labels).tolist()))
 
@@ -135,7 +164,7 @@ class AttributeSpace(_SemanticSpace):
     Parameters
     ----------
     attributes : mapping of class to array-like of 0 and 1
-        `AttributeTable.rows_for` gives this.
+        Each class's attributes, as `AttributeTable.rows_for` gives them.
     costs : sequence of float, default=(0.01, 0.1, 1, 10, 100)
         Each SVM takes the one that cross-validates best, for rows scaled to unit variance.
 
@@ -144,8 +173,13 @@ class AttributeSpace(_SemanticSpace):
     concepts_ : list of int
         The attribute of each axis. One that is constant over the classes has no axis.
     attributes_ : dict of class to ndarray
+        The attributes of each of the source's classes.
     coef_ : ndarray of shape (n_concepts, n_features)
+        The weights of each axis's SVM.
     intercept_ : ndarray of shape (n_concepts,)
+        Their biases.
+    classes_ : ndarray of shape (n_classes,)
+        The source's classes.
     """
 
     def __init__(
@@ -172,9 +206,16 @@ class AttributeSpace(_SemanticSpace):
         return concepts
 
     def add_class(self, X: ArrayLike, y: ArrayLike, attributes: ArrayLike) -> Self:
-        """Train the attributes that only a new class, with these `attributes`, makes vary.
+        """Add a class, and train the attributes that were constant without it.
 
-        X and y are all the source's rows, the new class's among them.
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of every known class and of the new one.
+        y : array-like of shape (n_rows,)
+            Each row's class.
+        attributes : array-like of 0 and 1
+            The new class's attributes.
         """
         rows, labels, name = self._new_class(X, y)
         extended = self.attributes_ | {name: attributes}
@@ -188,21 +229,36 @@ class HierarchySpace(_SemanticSpace):
     Parameters
     ----------
     attributes : mapping of class to array-like of 0 and 1
-        The tree is built from these, unless it is given.
+        Each class's attributes. The tree is built from them, unless it is given.
     clustering : {"k-means", "agglomerative"}, default="k-means"
-        See :func:`build_hierarchy`.
+        How the tree is built; see :func:`build_hierarchy`.
     tree : nested tuples of classes, default=None
+        A tree of your own, such as ``(("jump", "skip"), "wave")``.
     costs : sequence of float, default=(0.01, 0.1, 1, 10, 100)
         Each SVM takes the one that cross-validates best, for rows scaled to unit variance.
 
     Attributes
     ----------
     tree_ : nested tuples of classes
+        The tree that was given or built.
     concepts_ : list of (tuple, tuple)
         For each axis, the node's classes and the rest of its parent's.
     attributes_ : dict of class to ndarray
+        The attributes of each of the source's classes; empty if only a tree was given.
     coef_ : ndarray of shape (n_nodes - 1, n_features)
+        The weights of each axis's SVM.
     intercept_ : ndarray of shape (n_nodes - 1,)
+        Their biases.
+    classes_ : ndarray of shape (n_classes,)
+        The source's classes.
+
+    Examples
+    --------
+    >>> from vistransfer.semantic import HierarchySpace
+    >>> space = HierarchySpace(tree=(("jump", "skip"), "wave"), costs=[1])
+    >>> space = space.fit([[0, 5], [1, 4], [5, 0]], ["jump", "skip", "wave"])
+    >>> space.concepts_[0], space.transform([[1, 5]]).shape
+    ((('jump', 'skip'), ('wave',)), (1, 4))
     """
 
     def __init__(
@@ -232,7 +288,14 @@ class HierarchySpace(_SemanticSpace):
     def add_class(self, X: ArrayLike, y: ArrayLike, attributes: ArrayLike) -> Self:
         """Put a new class beside the one with the nearest `attributes`, and retrain its path.
 
-        X and y are all the source's rows, the new class's among them.
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of every known class and of the new one.
+        y : array-like of shape (n_rows,)
+            Each row's class.
+        attributes : array-like of 0 and 1
+            The new class's attributes.
         """
         rows, labels, name = self._new_class(X, y)
         known = self.classes_.tolist()

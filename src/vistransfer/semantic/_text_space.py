@@ -36,7 +36,9 @@ class TextSpace(TransformerMixin, RowEstimator):
     Attributes
     ----------
     phrases_ : list of str
+        The phrase of each axis.
     components_ : ndarray of shape (n_phrases, n_features)
+        Each phrase's unit vector, relative to the bank's mean.
     """
 
     def __init__(
@@ -51,7 +53,15 @@ class TextSpace(TransformerMixin, RowEstimator):
         self.sharpness = sharpness
 
     def fit(self, X: ArrayLike | None = None, y: object = None) -> Self:
-        """Prepare the axes. Nothing is learned from X, which may be left out."""
+        """Prepare the axes.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features), default=None
+            Only its width is checked; nothing is learned from it.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        """
         if self.vectors is None:
             raise InputError("TextSpace needs the phrases' vectors")
         if self.sharpness is not None:
@@ -76,6 +86,6 @@ class TextSpace(TransformerMixin, RowEstimator):
         return cosines if self.sharpness is None else softmax(self.sharpness * cosines, axis=1)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        """The phrases."""
+        """The phrases. `input_features` is there for scikit-learn, and is not used."""
         check_is_fitted(self)
         return np.array(self.phrases_, dtype=object)

@@ -23,14 +23,24 @@ class DecorrelatedSpace(NumberedFeatures, RowEstimator):
     threshold : float, default=1e-6
         Directions with less than this fraction of the largest variance are dropped.
     center : bool, default=True
-        The paper prints the covariance uncentred, but SVM scores have a large negative mean.
+        Subtract the mean first. The paper prints the covariance uncentred, but SVM scores have a
+        large negative mean.
     whiten, normalize : bool, default=True
-        With both off, this is plain PCA.
+        Give each direction unit variance, and each row unit length. With both off, this is PCA.
 
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
+        What is subtracted from every row; zeros without `center`.
     components_ : ndarray of shape (n_components, n_features)
+        The principal axes, each divided by its standard deviation if `whiten`.
+
+    Examples
+    --------
+    >>> from vistransfer.semantic import DecorrelatedSpace
+    >>> space = DecorrelatedSpace().fit([[-10, 0], [10, 0], [0, -1], [0, 1]])
+    >>> space.transform([[30, 4]]).round(1).tolist()
+    [[0.6, 0.8]]
     """
 
     def __init__(
@@ -49,7 +59,15 @@ class DecorrelatedSpace(NumberedFeatures, RowEstimator):
         self.normalize = normalize
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Estimate the covariance of the rows of X."""
+        """Estimate the covariance of the rows of X.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,), default=None
+            Not used.
+        """
         check_number("threshold", self.threshold, 0, 1, positive=True)
         if self.n_components is not None:
             check_number("n_components", self.n_components, 1, integer=True)

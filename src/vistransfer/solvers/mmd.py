@@ -31,9 +31,11 @@ class MMDTest(NamedTuple):
     statistic : float
         The biased squared discrepancy.
     p_value : float
+        The chance of so large a statistic, if the samples come from one distribution.
     null : ndarray of shape (n_permutations,)
         The statistic after each shuffle of the rows between the samples.
     bandwidth : float
+        The Gaussian kernel's bandwidth, as given or found.
     """
 
     statistic: float
@@ -60,21 +62,30 @@ def mmd(
     Parameters
     ----------
     A, B : array-like of shape (n_rows, n_features)
-        The numbers of rows may differ.
+        The two samples. The numbers of rows may differ.
     estimate : {"biased", "unbiased", "linear-time"}, default="biased"
         "unbiased" leaves out each row's kernel with itself, and can be negative. "linear-time"
         averages over disjoint pairs of rows: unbiased too, but noisy.
     kernel : {"gaussian", "linear"}, default="gaussian"
+        The kernel k.
     bandwidth : float, default=None
         The kernel is ``exp(-|a - b|^2 / bandwidth)``. None is the median squared distance.
     n_landmarks : int, "auto" or None, default="auto"
         Approximate the Gaussian kernel on so many rows (Nystrom), which makes the time linear in
         the rows. None is exact; "auto" is exact up to 5,000 rows in all, then takes 500.
     random_state : int, default=0
+        Draws the landmarks, or the pairs of the linear-time estimate.
 
     Returns
     -------
-    float
+    discrepancy : float
+        Near 0 when the samples come from one distribution.
+
+    Examples
+    --------
+    >>> from vistransfer.representation import mmd
+    >>> round(mmd([[0], [2]], [[3], [5]], kernel="linear"), 6)
+    9.0
     """
     check_choice("estimate", estimate, ("biased", "unbiased", "linear-time"))
     X, n_a, width = _pool(A, B, kernel, bandwidth, 1 if estimate == "biased" else 2)
@@ -109,13 +120,25 @@ def mmd_test(
 ) -> MMDTest:
     """Test whether two samples of independent rows come from one distribution.
 
-    The p-value is the share of `n_permutations` shuffles, and of the samples as given, whose
-    biased `mmd` is at least the one observed. The other parameters are those of `mmd`. Landmarks
-    are drawn from the pooled rows, so the test stays exact with them and only loses some power.
+    The p-value is the share of the shuffles, and of the samples as given, whose biased `mmd` is at
+    least the one observed. Landmarks are drawn from the pooled rows, so the test stays exact with
+    them and only loses some power.
+
+    Parameters
+    ----------
+    A, B : array-like of shape (n_rows, n_features)
+        The two samples. The numbers of rows may differ.
+    n_permutations : int, default=999
+        How often the rows are shuffled between the samples.
+    kernel, bandwidth, n_landmarks
+        As in `mmd`.
+    random_state : int, default=0
+        Draws the shuffles and the landmarks.
 
     Returns
     -------
-    MMDTest
+    result : MMDTest
+        The statistic and its p-value.
     """
     check_number("n_permutations", n_permutations, 1, 100_000, integer=True)
     X, n_a, width = _pool(A, B, kernel, bandwidth, 1)

@@ -74,6 +74,8 @@ def transfer_metric_study(
     test : PAIRS, default=None
         Test on these pairs after training on the target's, in place of folds.
     encoder : Encoder or str, default=None
+        What describes the clips, unless they are vectors already. None is the default for their
+        kind.
     options : mapping, default=None
         Each goes to every space and metric that takes it.
     percents : sequence of float
@@ -81,7 +83,9 @@ def transfer_metric_study(
     n_repeats : int, default=10
         Random subsets at each share, in each fold.
     random_state : int, default=0
+        Seeds the drawn pairs, the subsets and any vocabulary.
     runner : Runner, default=None
+        Where the trials run and are kept. None uses every core, and keeps nothing.
     """
     if studies is None:
         studies = [name for name in STUDIES if name != "source-complexity" or simple_source]
@@ -161,9 +165,9 @@ def _check(
     if isinstance(sources, str | Path | Collection):
         raise InputError("sources must be a list, even of one")
     if not sources and set(studies) != {"full-scale"}:
-        raise InputError("transfer needs labelled clips of other classes: give --source")
+        raise InputError("transfer needs labelled clips of other classes: give `sources`")
     if "source-complexity" in studies and not simple_source:
-        raise InputError("source-complexity compares two sources: give --simple-source too")
+        raise InputError("source-complexity compares two sources: give `simple_source` too")
 
 
 def _published_descriptors(target: Pairs | Input) -> list[Path]:

@@ -16,7 +16,7 @@ from vistransfer.selection.internal import SourceData
 def check_excluded(exclude: Iterable[str], sources: Iterable[Collection]) -> None:
     known = {class_key(label) for source in sources for label in source.labels if label}
     if unknown := [name for name in exclude if class_key(name) not in known]:
-        raise InputError(f"--exclude: no source has the class {unknown[0]!r}")
+        raise InputError(f"`exclude`: no source has the class {unknown[0]!r}")
 
 
 def unseen_classes(source: Collection, target: Collection, exclude: Iterable[str]) -> Collection:

@@ -83,11 +83,11 @@ def read_target(
         if not pairs.clips.is_labelled.all():
             raise InputError(
                 f"{pairs.clips.name}: to keep the test classes apart, the pairs need a 'fold' "
-                "column, or --test pairs, or --clips with labels"
+                "column, or `test` pairs, or `clips` with labels"
             )
         return _draw(pairs.clips, seed)
     if test is not None or clips is not None:
-        raise InputError("--test and --clips go with a list of pairs, and the target is not one")
+        raise InputError("`test` and `clips` go with a list of pairs, and the target is not one")
     return _draw(read_collection(target), seed)
 
 
