@@ -96,3 +96,12 @@ def test_curves_of_a_classifier_reach_the_report(rng, tmp_path):
     assert "&lt;b&gt;" in findings.write(tmp_path).read_text()
     assert len(list(csv.DictReader((tmp_path / "curves.csv").read_text().splitlines()))) == 12
     assert (tmp_path / "effect.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_that_is_changed_after_it_was_added_is_written_as_changed(tmp_path):
+    findings, figure = Findings("plots"), LearningCurves([1, 2], {"a": [[0.5, 0.6]]}).plot()
+    findings.add_plots({"curve": ("A curve", figure)})
+    findings.write(tmp_path / "before")
+    figure.axes[0].set_xlabel("another label")
+    findings.write(tmp_path / "after")
+    assert len({path.read_bytes() for path in tmp_path.glob("*/curve.png")}) == 2

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 QUICK = ["--percents", "10,100", "--repeats", "2", "--jobs", "1", "--set", "max_iter=20"]
+QUICK += ["--set", "costs=1"]
 
 
 def classes(prefix, n_classes, seed, width=8):
@@ -121,11 +122,11 @@ def test_the_targets_classes_are_left_out_of_the_source():
     assert {claim["verdict"] for claim in found.summary["claims"]} == {"not tested"}
 
 
-def test_a_list_of_pairs_betrays_its_classes_by_its_files(workspace):
-    clips = read_collection(workspace / "clips.csv")
-    source = replace(clips, labels=np.where(clips.labels == "wave", "hello", clips.labels))
-    target = Collection.from_items([workspace / "clips/wave/0.mp4", "elsewhere/Jump/9.mp4"])
-    assert set(unseen_classes(source, target, []).labels) == {"squat", "kick"}
+def test_a_list_of_pairs_betrays_its_classes_by_its_files(shapes):
+    clips = read_collection(shapes)
+    source = replace(clips, labels=np.where(clips.labels == "ball", "round", clips.labels))
+    target = Collection.from_items([shapes / "ball/0.mp4", "elsewhere/Box/9.mp4"])
+    assert set(unseen_classes(source, target, []).labels) == {"post", "plank"}
 
 
 def test_verdicts():
@@ -159,12 +160,12 @@ def test_aslan_folder_with_published_descriptors(cli, tmp_path):
         assert {row["fold"] for row in table} == folds
 
 
-def test_baselines_on_video_have_a_column_for_each_channel(cli, workspace, tmp_path):
+def test_baselines_on_video_have_a_column_for_each_channel(cli, shapes, tmp_path):
     options = ["--encoder", "stip", "--set", "size=64", "--set", "words=30", "--json"]
-    result = cli("experiment", "full-scale", workspace / "clips", *options, "-o", tmp_path)
+    result = cli("experiment", "full-scale", shapes, *options, "-o", tmp_path)
     auc = {row["representation"]: row["auc"] for row in result["full-scale"]}
     assert set(auc) == {"HOG", "HOF", "HNF", "all"}
-    assert auc["all"] > 0.7
+    assert auc["all"] > 0.9
 
 
 @pytest.mark.parametrize(

@@ -95,11 +95,13 @@ def test_one_feature_file_is_not_two_descriptions(things):
         feature_kinds(things)
 
 
-def test_the_video_commands_run_on_clips(cli, workspace, tmp_path):
-    flags = ["--static", "hog", "--set", "words=20", "--repeats", 1, "-o", tmp_path, "--json"]
-    clips, other = workspace / "clips", workspace / "other-camera"
-    frames = cli("experiment", "image-to-video", clips, "--domains", 2, *flags)
-    assert frames["mean_average_precision"]["SVM"] > 0.3
-    kinds = cli("experiment", "feature-kinds", clips, "--source", other, "--shots", 2, *flags)
-    assert kinds["space-time"]["mean_average_precision"]["SVM-T"] > 0.5
-    assert "colour" in cli("experiment", "feature-kinds", clips, "--set", "colour=1", status=2)
+def test_the_video_commands_tell_clips_apart_by_their_frames_and_by_their_motion(
+    cli, shapes, tmp_path
+):
+    flags = ["--set", "size=64", "--set", "words=20", "--repeats", 1, "-o", tmp_path, "--json"]
+    frames = cli("experiment", "image-to-video", shapes, "--domains", 2, *flags)
+    assert min(frames["mean_average_precision"].values()) > 0.9  # guessing gives about 0.45
+    kinds = cli("experiment", "feature-kinds", shapes, "--shots", 1, *flags)
+    for kind in ("static", "space-time", "both"):
+        assert min(kinds[kind]["mean_average_precision"].values()) > 0.9
+    assert "colour" in cli("experiment", "feature-kinds", shapes, "--set", "colour=1", status=2)

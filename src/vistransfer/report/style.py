@@ -2,6 +2,7 @@
 
 import io
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -9,6 +10,7 @@ from matplotlib.text import Text
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31"]
 GREY = "#8a8f98"
+_drawn: WeakKeyDictionary[Figure, bytes] = WeakKeyDictionary()
 
 
 def new_plot(
@@ -25,6 +27,13 @@ def new_plot(
 
 
 def png_bytes(figure: Figure) -> bytes:
+    """The figure as PNG. One that goes both into a page and into a file is drawn once."""
+    if figure.stale or figure not in _drawn:
+        _drawn[figure], figure.stale = _draw(figure), False
+    return _drawn[figure]
+
+
+def _draw(figure: Figure) -> bytes:
     for text in figure.findobj(Text):
         # A user's "$" is a dollar sign; only the ticks of a logarithmic axis are mathematics.
         if "$" in text.get_text() and not text.get_text().startswith(r"$\mathdefault"):
