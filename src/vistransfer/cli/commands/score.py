@@ -1,4 +1,3 @@
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -23,8 +22,10 @@ def score(
 ) -> None:
     """The probability of "same" for many pairs."""
     with running(as_json) as output:
+        import numpy as np
+
         from vistransfer.data import read_pairs
-        from vistransfer.data.internal import write_table
+        from vistransfer.data.internal import write_columns
 
         output.destinations.named(out)
         pairs = read_pairs(table, clips, labels=False)
@@ -37,12 +38,11 @@ def score(
             settings=settings,
             jobs=jobs,
         )
-        probabilities = chosen.score(pairs, base_rate=base_rate, jobs=jobs).tolist()
-        answers = [
-            ("", "") if math.isnan(p) else (round(p, 6), int(p > 0.5)) for p in probabilities
-        ]
-        rows = zip(pairs.clips.ids[pairs.index], answers, strict=True)
-        write_table(out, ["a", "b", "probability", "same"], ([*ab, *answer] for ab, answer in rows))
-        n_same = sum(p > 0.5 for p in probabilities)
+        probabilities = chosen.score(pairs, base_rate=base_rate, jobs=jobs)
+        is_same = probabilities > 0.5
+        a, b = pairs.clips.ids.astype(object)[pairs.index.T]
+        same = np.array(["0", "1", ""], dtype=object)[np.where(np.isnan(probabilities), 2, is_same)]
+        write_columns(out, {"a": a, "b": b, "probability": probabilities.round(6), "same": same})
+        n_same = int(is_same.sum())
         output.data = {"out": out, "pairs": len(pairs), "same": n_same}
         output.lines = [f"Wrote {len(pairs)} pairs to {out}; {n_same} show the same action"]
