@@ -9,7 +9,7 @@ from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
 from vistransfer.exceptions import InputError
 from vistransfer.library import _space as _library_space
-from vistransfer.library._moments import _best_first
+from vistransfer.library._moments import best_first
 from vistransfer.selection import _grouping
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks import Library, SimilarityModel
@@ -80,7 +80,7 @@ def test_a_large_library_stores_its_space_until_it_changes(rng, tmp_path, monkey
 
 def test_partial_sorting_agrees_with_sorting(rng):
     scores = rng.integers(0, 40, 500).astype("f")
-    assert list(_best_first(scores, 3)) == np.argsort(-scores, kind="stable").tolist()
+    assert list(best_first(scores, 3)) == np.argsort(-scores, kind="stable").tolist()
 
 
 def test_a_model_decides_the_order(rng, tmp_path, cli):

@@ -33,7 +33,8 @@ class Entry:
     times : ndarray of shape (n_windows, 2)
         Each window's start and end, rising. The end is NaN where a feature file gave none.
     reading : str or None
-        Which way of decoding the file gave its vectors. None in a library of format 1.
+        The latest revision of the media reader that is known to give its vectors. None in a
+        library of format 1, until the file has been checked.
     """
 
     id: int | None = None
@@ -79,6 +80,11 @@ class Entry:
         if not self.fragment:
             return Item(Path(self.path))
         return replace(Item.parse("file" + self.fragment), path=Path(self.path))
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """What an input knows it by."""
+        return self.path, self.fragment
 
     @property
     def group_of_windows(self) -> str | None:

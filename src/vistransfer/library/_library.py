@@ -1,5 +1,6 @@
 """A searchable library of footage."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +15,19 @@ from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.encoders.internal import on_device
 from vistransfer.exceptions import InputError
-from vistransfer.library import _indexing as indexing
 from vistransfer.library._answers import Answers
+from vistransfer.library._carrying import count_unplaced
 from vistransfer.library._entries import Entry
+from vistransfer.library._example import read_example
+from vistransfer.library._footage import warn_of_misread
+from vistransfer.library._indexing import Changes
+from vistransfer.library._listing import entries_of, with_region
 from vistransfer.library._moments import Moment
 from vistransfer.library._names import Names, Naming
-from vistransfer.library._searcher import Searcher, mean_direction
+from vistransfer.library._searcher import Searcher
 from vistransfer.library._space import POOL_WINDOWS, spread
 from vistransfer.library._store import Store
+from vistransfer.library._updating import Update, read_unless_library
 from vistransfer.media.item import Item, Region
 from vistransfer.tasks.internal import Encoding
 
@@ -59,21 +65,35 @@ class Library:
     `Library.index` builds or updates one, and ``Library(folder)`` opens it. Its length is its
     number of windows. Wherever INPUT is taken, the folder stands for those windows.
 
+    Parameters
+    ----------
+    folder : str or Path
+        A folder that `index` has made. One of an older format is upgraded.
+
     Attributes
     ----------
     folder : Path
+        Where it is stored.
     changes : Changes
-        The counts of files that `index` found `added`, `changed`, `removed`, `unchanged` and
-        `unreadable`. All 0 in a library that was only opened.
+        The counts of files that `index` found `added`, `changed`, `removed`, `unchanged`,
+        `unreadable`, `moved` and `missing`. All 0 in a library that was only opened.
+
+    Examples
+    --------
+    >>> from vistransfer.library import Library
+    >>> library = Library.index("clips", "my-library", encoder="motion")
+    >>> library.search("clips/wave/0.mp4", k=1)[0].label
+    'wave'
     """
 
     def __init__(self, folder: StrPath) -> None:
-        self.folder, self.changes = Path(folder), indexing.Changes()
+        self.folder, self.changes = Path(folder), Changes()
         self._store = Store.open(self.folder.absolute())
         self._answers = Answers(self._store)
         self._names = Names(self._store)
         self._searcher = Searcher(self._store)
         self._searcher.space()  # an empty or damaged library is refused now
+        warn_of_misread(self._store)
 
     @classmethod
     def index(
@@ -88,41 +108,50 @@ class Library:
         device: str = "cpu",
         jobs: int | None = None,
         executor: Executor | None = None,
+        prune: bool = False,
+        moved: tuple[StrPath, StrPath] | None = None,
     ) -> Self:
-        """Add what is new or changed in `source`, and drop what has left it or the disk.
+        """Add what is new or changed in `source`, and drop what it no longer lists.
 
+        A file that is not on the disk is kept as missing, with its vectors, answers and names.
         Each file is stored as it is finished. An unreadable one raises a `SkippedFileWarning`.
         The first run fixes `window`, `stride`, `crop` and `encoder`; later runs may leave them out.
 
         Parameters
         ----------
         source : INPUT
-            Media, with any labels and groups; or vectors, whose ids may be spans.
+            Media, with any labels and groups; or vectors, whose ids may be spans. The library's
+            own folder stands for the files that it holds.
         folder : str or Path
+            The library, which is made if the folder is missing or empty.
         window : float, default=4
             Seconds. A clip that is not much longer is one window.
         stride : float, default=None
             Seconds from one window to the next. None is half a window.
         crop : (x, y, width, height), default=None
+            The region of the picture to use, in pixels. None is all of it.
         encoder : Encoder or str, default=None
             As for :func:`vistransfer.encoders.embed`.
         device : str, default="cpu"
             "cuda" or "cuda:N" runs networks on that GPU, in half precision.
         jobs : int, default=None
+            Files, or parts of a long one, that are encoded at once. None uses every core.
         executor : concurrent.futures.Executor, default=None
             Runs the work in place of local threads.
+        prune : bool, default=False
+            Drop the files that are missing, or that have changed and can no longer be read.
+        moved : (str or Path, str or Path), default=None
+            The folder where footage was, and the one where it is now.
         """
-        collection = read_collection(source)
+        if (collection := read_unless_library(source, folder)) is not None:
+            with_region(collection, crop)  # refuses a crop of vectors before a folder is made
         asked = get_encoder(encoder) if isinstance(encoder, str) else encoder
-        indexing.with_region(collection, crop)
+        cutting = {"window": window, "stride": stride, "crop": crop and list(crop)}
         with on_device(device, jobs, executor) as (jobs, executor):
             store = Store.create(folder)
             with store.indexing():
-                cutting = {"window": window, "stride": stride, "crop": crop and list(crop)}
-                if chosen := indexing.settle(store, collection, asked, device, **cutting):
-                    changes = indexing.update_from_media(store, collection, chosen, jobs, executor)
-                else:
-                    changes = indexing.update_from_vectors(store, collection)
+                update = Update(asked, cutting, prune, moved, device, jobs, executor)
+                changes = update.run(store, collection)
                 store.compact()
                 library = cls(folder)
                 if len(library) > POOL_WINDOWS:
@@ -145,29 +174,35 @@ class Library:
 
     def search(
         self,
-        like: Input | None = None,
+        like: Input | Sequence[Input] | None = None,
         *,
         text: str | None = None,
         k: int = 10,
         model: Model = None,
         other_groups: bool = False,
         crop: Region | None = None,
+        refine: bool = True,
     ) -> list[Hit]:
         """The best moments, with neighbouring windows merged. No two overlap.
 
         Parameters
         ----------
-        like : INPUT, default=None
-            An example, such as ``"match.mp4#t=12,16"`` or a window's id. Several are averaged.
+        like : INPUT or list of INPUT, default=None
+            An example, such as ``"match.mp4#t=12,16"`` or a window's id. Hits are about as long as
+            it is, or longer where the action goes on. Several examples are averaged.
         text : str, default=None
             A description, in place of `like`. With `model`, its best matches become the example.
         k : int, default=10
+            The most hits to return.
         model : SimilarityModel or path, default=None
             None is cosine, adapted to the library's own windows.
         other_groups : bool, default=False
             Leave out the example's file, and the files of its group.
         crop : (x, y, width, height), default=None
             The example's region. One from an indexed file has the library's by default.
+        refine : bool, default=True
+            For an example that is much shorter than a window, encode the footage of the best
+            windows again in short pieces. This takes seconds, and is cached.
 
         Returns
         -------
@@ -175,15 +210,18 @@ class Library:
             Named tuples of `id` (the file), `start`, `end`, `score`, `label` and `item`.
         """
         check_number("k", k, 1, integer=True)
-        if (like is None) == (text is None):
-            raise InputError("give one of --like ITEM and --text WORDS")
-        if like is None and (crop or other_groups):
-            raise InputError("--crop and --other-groups concern the example of --like")
+        likes = list(like) if isinstance(like, list | tuple) else [] if like is None else [like]
+        if bool(likes) == (text is not None):
+            raise InputError("give one of `like` and `text`")
+        if not likes and (crop or other_groups):
+            raise InputError("`crop` and `other_groups` concern the example of `like`")
         fitted = self._searcher.check_model(model)
-        vector, own = (None, []) if like is None else self._example(like, crop)
-        groups = {entry.group for entry in own if entry.group}
-        kin = [*own, *(entry for name in groups for entry in self._store.entries(group_name=name))]
-        moments = self._searcher.find(vector, text, k, fitted, kin if other_groups else [])
+        if text is not None:
+            moments = self._searcher.find_words(text, k, fitted)
+        else:
+            example = read_example(self._searcher, likes, crop)
+            kin = self._groups_of(example.entries) if other_groups else []
+            moments = self._searcher.find_like(example, k, fitted, without=kin, refine=refine)
         naming = self._names.read()
         return [_hit(moment, naming) for moment in moments]
 
@@ -192,7 +230,14 @@ class Library:
     ) -> list[list[str]]:
         """The windows' ids by cluster, the largest cluster and its most typical window first.
 
-        With no `n_clusters`, the number is estimated.
+        Parameters
+        ----------
+        n_clusters : int, default=None
+            The number of clusters. None estimates it.
+        model : SimilarityModel or path, default=None
+            A model in whose space to cluster. None is the space of the default search.
+        seed : int, default=0
+            Seeds the sample of windows that a large library is clustered on.
         """
         from vistransfer.selection.internal import cluster_rows
 
@@ -203,9 +248,19 @@ class Library:
         return [ids[rows].tolist() for rows in cluster_rows(space.rows, n_clusters, seed)]
 
     def duplicates(self, above: float | None = None, *, seed: int = 0) -> list[Duplicate]:
-        """Pairs of files with windows whose whitened cosine is `above` (default 0.8), best first.
+        """Pairs of files that show nearly the same footage, best first.
 
-        Each is a named tuple of the closest windows' ids `a` and `b`, `score` and `windows`.
+        Parameters
+        ----------
+        above : float, default=None
+            The whitened cosine that two of their windows must exceed. None is 0.8.
+        seed : int, default=0
+            Seeds the cells into which a very large library is divided.
+
+        Returns
+        -------
+        list of Duplicate
+            Named tuples of the closest windows' ids `a` and `b`, `score` and `windows`.
         """
         from vistransfer.selection.internal import DUPLICATE_COSINE, closest_elsewhere, particulars
 
@@ -230,33 +285,35 @@ class Library:
             for rows in matches.values()
         ]
 
+    def unplaced(self) -> dict[str, int]:
+        """Count the answers and names that are kept but on no window of the library.
+
+        Those `waiting` count again when their file is indexed again. The files of the `unmatched`
+        now show other frames.
+        """
+        return count_unplaced(self._store)
+
     def export_answers(self, folder: StrPath) -> tuple[int, int]:
-        """Write what was taught as ``pairs.csv`` and ``labels.csv``, and count their rows."""
+        """Write what was taught as ``pairs.csv`` and ``labels.csv``, and count their rows.
+
+        Parameters
+        ----------
+        folder : str or Path
+            Where to write. Tables of those names are replaced.
+        """
         pairs, labels = Path(folder, "pairs.csv"), Path(folder, "labels.csv")
         return self._answers.write(pairs), self._names.write(labels, given_only=True)
 
-    def _example(self, like: Input, crop: Region | None) -> tuple[Array, list[Entry]]:
-        """The example's vector, and the entries of its files."""
-        if isinstance(like, str) and not (item := Item.parse(like)).exists:
-            name = like.rpartition("#")[0] if item.fragment else like
-            named = self._store.entries(name=name)
-            held = [window for entry in named for window in entry.windows() if window.id == like]
-            if held and not crop:
-                return self._searcher.vectors(held[:1])[0], named
-            like = replace(item, path=Path(named[0].path)) if named else like
-        collection = indexing.with_region(read_collection(like), crop)
-        items = list(collection.items or ())
-        entries = [indexing.entries_of(self._store, item) for item in items]
-        for row, own in enumerate(entries):
-            if len(regions := {entry.item.region for entry in own}) == 1:
-                items[row] = replace(items[row], region=items[row].region or regions.pop())
-        X = self.encoding.embed(replace(collection, items=tuple(items) or None)).vectors
-        if not X.any():
-            raise InputError(f"{collection.name}: its vector is zero, so nothing is like it")
-        return mean_direction(X), [entry for own in entries for entry in own]
+    def _groups_of(self, entries: Sequence[Entry]) -> list[Entry]:
+        groups = {entry.group for entry in entries if entry.group}
+        return [*entries, *(kin for name in groups for kin in self._store.entries(group_name=name))]
 
 
 def _hit(moment: Moment, naming: Naming) -> Hit:
     span = moment.span
     label = naming.of_span(span, moment.best.number)
-    return Hit(span.entry.name, span.start, span.end, moment.score, label, span.item)
+    if not moment.times:
+        return Hit(span.entry.name, span.start, span.end, moment.score, label, span.item)
+    start, end = moment.times
+    item = replace(span.entry.item, start=start, end=end)
+    return Hit(span.entry.name, start, end, moment.score, label, item)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vistransfer._typing import StrPath
 from vistransfer.data import Collection
+from vistransfer.library._footage import warn_of_misread
 from vistransfer.library._names import Names
 from vistransfer.library._store import Store
 
@@ -11,6 +12,7 @@ from vistransfer.library._store import Store
 def read_library(folder: StrPath) -> Collection:
     """Every window as a row. A class name given on the page overrides that of the window's file."""
     store = Store.open(folder)
+    warn_of_misread(store)
     snapshot = store.snapshot()
     windows = store.windows(snapshot)
     naming = Names(store).read()

@@ -10,9 +10,11 @@ import numpy as np
 from vistransfer._typing import Array, StrPath
 from vistransfer.data import Collection
 from vistransfer.exceptions import InputError
+from vistransfer.library._closer import closer_moments, piece_length
 from vistransfer.library._entries import Entry, Window
-from vistransfer.library._indexing import stored_encoding
-from vistransfer.library._moments import Moment, best_moments
+from vistransfer.library._example import LONG_EXAMPLE, Example, mean_direction
+from vistransfer.library._moments import Moment, best_moments, run_scores
+from vistransfer.library._settings import stored_encoding
 from vistransfer.library._space import Space
 from vistransfer.library._store import Store
 from vistransfer.solvers.linalg import unit_rows
@@ -72,32 +74,52 @@ class Searcher:
             raise InputError(f"{self.store.folder}: `index` has just removed that clip")
         return snapshot.vectors(np.array(positions, dtype=int))
 
-    def find(
+    def windowing(self) -> tuple[float, float]:
+        """The seconds of a window, and from one to the next."""
+        settings = self.space().snapshot.settings
+        return settings["window"], settings["stride"]
+
+    def find_like(
         self,
-        like: Array | None,
-        text: str | None,
+        example: Example,
         k: int,
-        model: "SimilarityModel | None",
+        model: "SimilarityModel | None" = None,
+        *,
         without: Sequence[Entry] = (),
+        refine: bool = False,
     ) -> list[Moment]:
-        space = self.space(model if like is not None else None)
-        scores = space.scores(like) if like is not None else space.rows @ self._words(text or "")
-        if like is None and model:
-            best = np.argsort(-scores, kind="stable")[:_TEXT_EXAMPLES]
-            return self.find(mean_direction(space.snapshot.vectors(best)), None, k, model, without)
+        """The best moments of about the example's length. Those under a window need `refine`."""
+        space, (window, stride) = self.space(model), self.windowing()
+        snapshot, seconds = space.snapshot, example.seconds or 0
+        is_long = seconds >= LONG_EXAMPLE * window
+        length = round((seconds - window) / stride) + 1 if is_long else 1
+        scores = run_scores(space.scores(example.vectors), snapshot, length)
         for entry in without:
-            if (first := space.snapshot.position_of(Window(entry, 0))) is not None:
+            if (first := snapshot.position_of(Window(entry, 0))) is not None:
                 scores[first : first + len(entry.times)] = -np.inf
+
+        def score_spans(spans: Collection) -> Array:
+            return space.between(self.encoding.embed(spans).vectors, example.vectors)[:, 0]
+
+        def entry_of(file: int) -> Entry | None:
+            # Not `lookup`, whose transaction would hold up answers for as long as this encodes.
+            return next(iter(self.store.entries(id=file)), None)
+
+        moments = []
+        if refine and (piece := piece_length(seconds, window)) and self.encoding.encoder:
+            moments = closer_moments(scores, snapshot, entry_of, piece, score_spans)
+        with self.store.lookup() as looked_up:
+            moments += best_moments(scores, snapshot, looked_up, k, length)
+        return sorted(moments, key=lambda moment: -moment.score)[:k]
+
+    def find_words(self, text: str, k: int, model: "SimilarityModel | None" = None) -> list[Moment]:
+        """The best moments for a description. With a `model`, they become its example."""
+        from vistransfer.tasks.internal import query_vector
+
+        space = self.space()
+        scores = space.text_scores(query_vector(text, self.encoding))
+        if model:
+            best = np.argsort(-scores, kind="stable")[:_TEXT_EXAMPLES]
+            return self.find_like(Example(mean_direction(space.snapshot.vectors(best))), k, model)
         with self.store.lookup() as entry_of:
             return best_moments(scores, space.snapshot, entry_of, k)
-
-    def _words(self, text: str) -> Array:
-        from vistransfer.tasks.internal import name_vectors, require_words
-
-        require_words(self.encoding, "search --text")
-        return name_vectors([text])[0].astype("f")
-
-
-def mean_direction(X: Array) -> Array:
-    """The mean at the rows' own length: a shorter one would be swamped when it is centred."""
-    return unit_rows(X.mean(axis=0)) * np.linalg.norm(X, axis=1).mean()

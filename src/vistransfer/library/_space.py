@@ -14,6 +14,7 @@ from vistransfer._parallel import track
 from vistransfer._storage import atomic_write
 from vistransfer._typing import Array
 from vistransfer.library._entries import Snapshot
+from vistransfer.library._store import remove_unless_mapped
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.solvers.neighbours import find_neighbours, smooth
 
@@ -30,7 +31,7 @@ _DEFAULT_SPACE = b"default 1"
 
 def spread(count: int, limit: int) -> Array:
     """At most `limit` of the numbers below `count`, evenly spaced."""
-    return np.arange(min(count, limit)) * count // min(count, limit)
+    return np.arange(min(count, limit)) * count // max(min(count, limit), 1)
 
 
 class Space:
@@ -44,12 +45,21 @@ class Space:
     def __init__(self, snapshot: Snapshot, folder: Path, model: "SimilarityModel | None") -> None:
         self.snapshot, self.folder, self.model = snapshot, folder, model
 
-    def scores(self, vector: Array) -> Array:
-        """The similarity of an encoded example to every window."""
-        if self.model and self._probe is None:
-            blocks = self.snapshot.blocks(_BLOCK_WINDOWS)
-            return np.concatenate([self.model.log_odds(block, vector[None]) for block in blocks])
-        return self.rows @ self._map(vector[None])[0]
+    def scores(self, examples: Array) -> Array:
+        """The similarity of every window to each encoded example, shape (n_windows, n_examples)."""
+        if self.has_rows:
+            return self.rows @ self._map(examples).T
+        return np.vstack([self.between(X, examples) for X in self.snapshot.blocks(_BLOCK_WINDOWS)])
+
+    def between(self, X: Array, examples: Array) -> Array:
+        """As `scores`, for any encoded rows."""
+        if self.model and not self.has_rows:
+            return np.column_stack([self.model.log_odds(X, row[None]) for row in examples])
+        return self._map(X) @ self._map(examples).T
+
+    def text_scores(self, query: Array) -> Array:
+        """The similarity of every window to a centred text vector."""
+        return self.rows @ query.astype("f")
 
     def centred(self, positions: Array) -> Array:
         """Some windows about the library's mean, at unit length."""
@@ -127,7 +137,7 @@ class Space:
         shape = (len(self.snapshot), self._probe.shape[1])
         if not path.is_file() or path.stat().st_size != 4 * math.prod(shape):
             for outdated in self.folder.glob(f"search-{kind}-*.f32"):
-                outdated.unlink(missing_ok=True)
+                remove_unless_mapped(outdated)
             with atomic_write(path) as file:
                 file.writelines(np.ascontiguousarray(block, "<f4").data for block in self._blocks())
         return np.asarray(np.memmap(path, "<f4", "r", shape=shape))

@@ -116,6 +116,10 @@ class Store:
         with self.transaction(write=True) as database:
             _set(database, **settings)
 
+    def forget(self, *names: str) -> None:
+        with self.transaction(write=True) as database:
+            database.executemany("DELETE FROM settings WHERE name = ?", [[name] for name in names])
+
     def entries(self, **equal: str | int) -> list[Entry]:
         """The files, in the order they were added; with keywords, those that have such columns."""
         condition = " AND ".join(f"{column} = ?" for column in equal) or "1"
@@ -161,9 +165,11 @@ class Store:
             ids, first_rows, counts = layout.T
             return Snapshot(settings, ids, first_rows, counts, self._matrix(settings))
 
-    def rows_of(self, entry: Entry) -> Array:
-        """An entry's vectors. Only for the indexer, under whom the matrix cannot move."""
-        return self._matrix(self.settings())[entry.first_row :][: len(entry.times)]
+    def row_reader(self) -> Callable[[Entry], Array]:
+        """A function from a present entry to its vectors. Only the indexer's matrix cannot move."""
+        settings = self.settings()
+        matrix = self._matrix(settings) if settings["rows"] else np.empty((0, 0))
+        return lambda entry: np.array(matrix[entry.first_row :][: len(entry.times)])
 
     def add(
         self, entries: Iterable[Entry], blocks: Iterable[Array], *, replacing: Iterable[Entry] = ()
@@ -213,7 +219,7 @@ class Store:
                 _set(database, **settings)
         del snapshot
         for path in set(self.folder.glob("vectors-*.f32")) - {self._matrix_path(settings)}:
-            path.unlink()
+            remove_unless_mapped(path)
         for path in self.folder.glob(".*.partial"):  # left by a process that was killed
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - _BUSY_SECONDS:
@@ -261,12 +267,19 @@ class Store:
         return InputError(f"{self.folder}: this library holds no file yet; run `vistransfer index`")
 
 
+def remove_unless_mapped(path: Path) -> None:
+    """Windows keeps a file that any process has mapped, such as `serve`. A later run removes it."""
+    with suppress(PermissionError):
+        path.unlink(missing_ok=True)
+
+
 @contextmanager
 def _writing(path: Path, offset: int) -> Iterator[BinaryIO]:
-    """Replace what follows `offset` in a file, and wait until that is on the disk."""
+    """Write over what follows `offset` in a file, and wait until that is on the disk."""
     try:
-        with path.open("ab") as file:
-            file.truncate(offset)
+        path.touch()
+        with path.open("r+b") as file:
+            file.seek(offset)  # Windows cannot truncate a file that is mapped
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -1,10 +1,11 @@
 from ._answers import Answer as Answer
 from ._entries import Span as Span
 from ._entries import Window as Window
-from ._indexing import with_region as with_region
+from ._listing import with_region as with_region
 from ._names import Naming as Naming
 from ._rows import read_library as read_library
 from ._store import Store as Store
+from ._updating import read_unless_library as read_unless_library
 from ._workbench import ClipChangedError as ClipChangedError
 from ._workbench import ClipGoneError as ClipGoneError
 from ._workbench import Workbench as Workbench

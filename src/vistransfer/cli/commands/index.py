@@ -8,6 +8,12 @@ from vistransfer.cli import footage, options
 from vistransfer.cli.running import running
 from vistransfer.exceptions import InputError
 
+_NOTES = {
+    "missing": "Files not on the disk: {}, all kept. --moved follows them, and --prune drops them",
+    "waiting": "Answers and names waiting for a file that has left the library: {}",
+    "unmatched": "Answers and names that could not be matched, since their footage changed: {}",
+}
+
 
 def index(
     source_of_items: Annotated[
@@ -27,21 +33,28 @@ def index(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
+    prune: Annotated[
+        bool, Option("--prune", help="Drop the files that are no longer on the disk.")
+    ] = False,
+    moved: Annotated[
+        tuple[Path, Path] | None,
+        Option(metavar="OLD NEW", help="The footage in the folder OLD is now in NEW."),
+    ] = None,
 ) -> None:
     """Build a searchable library, or bring one up to date. A window is 4 seconds by default."""
     with running(as_json) as output:
         from vistransfer._cluster import connect, jobs_for
-        from vistransfer.data import read_collection
         from vistransfer.encoders import fit_vocabulary
         from vistransfer.encoders.internal import check_runs_on, default_encoder_name, for_device
         from vistransfer.library import Library
+        from vistransfer.library.internal import read_unless_library
         from vistransfer.media.item import parse_region
         from vistransfer.tasks.internal import Encoding, located
 
         output.destinations.folder(out)
-        collection = read_collection(source_of_items)
+        collection = read_unless_library(source_of_items, out)
         parsed = options.parse_settings(settings)
-        default = default_encoder_name(collection)
+        default = "xclip" if collection is None else default_encoder_name(collection)
         chosen = options.choose_encoder(encoder, parsed, quality=quality, default=default)
         options.refuse_unused(parsed)
         if model:
@@ -55,7 +68,7 @@ def index(
                 samples = [located(source, executor) for source in sources]
                 chosen = fit_vocabulary(chosen, *samples, seed=seed, jobs=jobs, executor=executor)
             library = Library.index(
-                collection,
+                out if collection is None else collection,
                 out,
                 window=window,
                 stride=stride,
@@ -64,8 +77,18 @@ def index(
                 device=device,
                 jobs=jobs,
                 executor=executor,
+                prune=prune,
+                moved=moved,
             )
-        changes = asdict(library.changes)
+        changes = asdict(library.changes) | library.unplaced()
         output.data = {"out": out, "files": library.n_files, "windows": len(library), **changes}
-        news = ", ".join(f"{count} {state}" for state, count in changes.items() if count)
-        output.lines = [f"{out} holds {len(library)} windows of {library.n_files} files: {news}"]
+        size = f"{out} holds {len(library)} windows of {library.n_files} files"
+        output.lines = [f"{size}: {_news(changes)}"]
+        output.lines += [note.format(changes[key]) for key, note in _NOTES.items() if changes[key]]
+
+
+def _news(changes: dict[str, int]) -> str:
+    counts = {state: count for state, count in changes.items() if state not in _NOTES}
+    for state in ("added", "removed"):  # each includes the files that have moved
+        counts[state] -= changes["moved"]
+    return ", ".join(f"{n} {state}" for state, n in counts.items() if n) or "nothing new"

@@ -11,7 +11,8 @@ from vistransfer.cli.running import running
 def search(
     folder: footage.LibraryFolder,
     like: Annotated[
-        str | None, Option(metavar="ITEM", help="An example: a file, or file.mp4#t=12,16.")
+        list[str] | None,
+        Option(metavar="ITEM", help="An example: a file, or file.mp4#t=12,16. Repeat to average."),
     ] = None,
     text: Annotated[str | None, Option(metavar="WORDS", help="A description.")] = None,
     k: Annotated[int, Option("-k", min=1, help="How many hits.")] = 10,
@@ -22,6 +23,9 @@ def search(
     crop: footage.Crop = None,
     out: Annotated[Path | None, Option("-o", "--out", help="Write the hits as CSV.")] = None,
     as_json: options.Json = False,
+    refine: Annotated[
+        bool, Option(help="For a short example, encode the best windows again in short pieces.")
+    ] = True,
 ) -> None:
     """Find the moments that are like an example, or match some words."""
     with running(as_json) as output:
@@ -37,6 +41,7 @@ def search(
             model=model,
             other_groups=other_groups,
             crop=None if crop is None else parse_region(crop),
+            refine=refine,
         )
         columns = ["id", "start", "end", "score", "label", "item"]
         rows = [[h.id, h.start, h.end, round(h.score, 6), h.label, str(h.item)] for h in hits]
