@@ -5,6 +5,7 @@ look, and their footage is encoded again in pieces of about the example's length
 a fixed grid, so later searches find them in the cache.
 """
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,8 +21,7 @@ from vistransfer.library._entries import Entry, Snapshot, Window
 from vistransfer.library._footage import has_changed, is_missing
 from vistransfer.library._moments import Moment, best_first, overlapping, typical_score, widened
 
-# Both are from benchmarks/library_search.py joined.
-_MOST_PIECES_A_WINDOW = 3
+# From benchmarks/library_search.py joined.
 _EXAMINED_WINDOWS = 8
 
 
@@ -34,9 +34,9 @@ class Pieces(NamedTuple):
 
 
 def piece_length(seconds: float | None, window: float) -> float | None:
-    """The fraction of a window that suits an example, or None if the whole does."""
-    count = min(round(window / seconds), _MOST_PIECES_A_WINDOW) if seconds else 1
-    return window / count if count > 1 else None
+    """A quarter or half of a window, whichever is nearer to the example's length; or None."""
+    halvings = min(round(math.log2(window / seconds)), 2) if seconds else 0
+    return window / 2**halvings if halvings > 0 else None
 
 
 def closer_moments(

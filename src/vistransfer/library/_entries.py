@@ -152,12 +152,16 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The library at one moment. A window's position counts from 0 through all files in order."""
+    """The library at one moment. A window's position counts from 0 through all files in order.
+
+    `groups` numbers each file's group. With none given, the spans of one file are a group.
+    """
 
     settings: dict[str, Any]
     ids: Array
     first_rows: Array
     counts: Array
+    groups: Array
     matrix: Array
 
     @cached_property

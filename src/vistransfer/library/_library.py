@@ -40,7 +40,21 @@ _WHITENED_WINDOWS = 2000
 
 
 class Hit(NamedTuple):
-    """A stretch of one file. `end` is None where a feature file gave no times."""
+    """A stretch of one file that a search found.
+
+    Attributes
+    ----------
+    id : str
+        The file, as the indexed input wrote it.
+    start, end : float
+        Seconds from the file's start. `end` is None where a feature file gave no times.
+    score : float
+        Its similarity to the query, which only ranks.
+    label : str or None
+        Its class name, if it has one.
+    item : Item
+        The stretch, as other functions take it.
+    """
 
     id: str
     start: float
@@ -51,7 +65,17 @@ class Hit(NamedTuple):
 
 
 class Duplicate(NamedTuple):
-    """The closest windows of two files, their cosine, and how many windows have such a match."""
+    """Two files that show nearly the same footage.
+
+    Attributes
+    ----------
+    a, b : str
+        The ids of their closest windows.
+    score : float
+        The whitened cosine of those.
+    windows : int
+        How many windows have such a match in the other file.
+    """
 
     a: str
     b: str

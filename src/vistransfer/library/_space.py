@@ -15,18 +15,27 @@ from vistransfer._storage import atomic_write
 from vistransfer._typing import Array
 from vistransfer.library._entries import Snapshot
 from vistransfer.library._store import remove_unless_mapped
-from vistransfer.solvers.linalg import unit_rows
-from vistransfer.solvers.neighbours import find_neighbours, smooth
+from vistransfer.solvers.groups import group_whitener
+from vistransfer.solvers.linalg import damp, unit_rows
+from vistransfer.solvers.neighbours import (
+    PAIRED_NEIGHBOURS,
+    find_neighbours,
+    neighbour_count,
+    neighbour_whitener,
+    smooth,
+    support,
+)
 
 if TYPE_CHECKING:
     from vistransfer.tasks import SimilarityModel
 
 POOL_WINDOWS = 4096
 _BLOCK_WINDOWS = 1024
-# In a small library, more neighbours than this would mostly show other actions.
-_MOST_NEIGHBOURS, _WINDOWS_A_NEIGHBOUR = 15, 25
+_PAIRED_WINDOWS = 512
+# In a smaller library, most neighbours show other actions (benchmarks/library_search.py).
+_FEWEST_TO_SMOOTH = 50
 # Raise this when the default space changes, so that stored copies are rebuilt.
-_DEFAULT_SPACE = b"default 1"
+_DEFAULT_SPACE = b"default 2"
 
 
 def spread(count: int, limit: int) -> Array:
@@ -34,12 +43,32 @@ def spread(count: int, limit: int) -> Array:
     return np.arange(min(count, limit)) * count // max(min(count, limit), 1)
 
 
-class Space:
-    """By default, cosine after centring on the library and moving each window toward its nearest.
+def _whitened(Z: Array, whitener: tuple[Array, Array]) -> Array:
+    axes, damping = whitener
+    return unit_rows(damp(Z, axes.astype("f"), damping.astype("f"))) if len(axes) else Z
 
-    Both steps use a pool of the library's own windows, and no label. With a model, it is the
-    model's similarity. A large library keeps the result in ``search-*.f32``, which is derived and
-    may be deleted.
+
+class _Pool:
+    """Some of the library's windows, and the whiteners that they have been through in turn."""
+
+    def __init__(self, rows: Array, whiteners: list[tuple[Array, Array]]) -> None:
+        self.rows, self.whiteners = rows, whiteners
+        self._closeness = np.full(len(rows), np.nan)
+
+    def closeness(self, needed: Array) -> Array:
+        """Each row's mean cosine to its neighbours. A query needs few, so the rest may be NaN."""
+        if len(due := np.unique(needed[np.isnan(self._closeness[needed])])):
+            near = find_neighbours(self.rows[due], self.rows, neighbour_count(len(self.rows)))
+            self._closeness[due] = near.closeness
+        return self._closeness
+
+
+class Space:
+    """By default, a cosine that is adapted to a pool of the library's own windows, with no label.
+
+    Rows are centred; the directions in which groups and then neighbours differ are turned down;
+    and each row moves toward its nearest. With a model, it is the model's similarity. A large
+    library keeps the result in ``search-*.f32``, which is derived and may be deleted.
     """
 
     def __init__(self, snapshot: Snapshot, folder: Path, model: "SimilarityModel | None") -> None:
@@ -97,23 +126,35 @@ class Space:
         return pool.sum(axis=0) / (len(pool) + 1)
 
     @cached_property
-    def _pool(self) -> Array:
-        return self.centred(self._pool_positions)
+    def _pool(self) -> _Pool:
+        positions = self._pool_positions
+        Z = self.centred(positions)
+        whiteners = [group_whitener(Z, self.snapshot.groups[self.snapshot.file_numbers(positions)])]
+        Z = _whitened(Z, whiteners[0])
+        if len(Z) >= _FEWEST_TO_SMOOTH:
+            own = spread(len(Z), _PAIRED_WINDOWS)
+            near = find_neighbours(Z[own], Z, PAIRED_NEIGHBOURS).rows
+            a, b = np.repeat(own, near.shape[1]), near.ravel()
+            apart = ~self.overlap(positions[a], positions[b])
+            whiteners.append(neighbour_whitener(Z[a[apart]] - Z[b[apart]]))
+            Z = _whitened(Z, whiteners[1])
+        return _Pool(Z, whiteners)
 
     def _map(self, X: Array, positions: Array | None = None) -> Array:
+        """Rows in this space. Those with `positions` are the library's own windows."""
         if self.model:
             return np.asarray(self.model.transform(X), dtype="<f4")
-        Z = self._about_centre(X.astype("f"))
-        count = min(_MOST_NEIGHBOURS, len(self._pool) // _WINDOWS_A_NEIGHBOUR)
-        if not count:
+        Z, pool = self._about_centre(X.astype("f")), self._pool
+        for whitener in pool.whiteners:
+            Z = _whitened(Z, whitener)
+        if len(pool.rows) < _FEWEST_TO_SMOOTH:
             return Z
-        near = find_neighbours(Z, self._pool, count)
+        near = find_neighbours(Z, pool.rows, neighbour_count(len(pool.rows)))
+        share = support(near, pool.closeness(near.rows)).astype("f")
         weights = near.weights.astype("f")
         if positions is not None:
             weights[self.overlap(positions[:, None], self._pool_positions[near.rows])] = 0
-        # Far neighbours, as of an action that the library lacks, pull little.
-        pull: Any = (count * near.closeness.clip(0) ** 2).astype("f")[:, None]
-        return smooth(Z, near._replace(weights=weights), self._pool, pull)
+        return smooth(Z, near._replace(weights=weights), pool.rows, share[:, None])
 
     def overlap(self, a: Array, b: Array) -> Array:
         """Whether the windows at these positions overlap or touch, and so are bound to agree."""

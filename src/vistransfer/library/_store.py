@@ -35,6 +35,10 @@ DATABASE = "library.sqlite"
 
 _BUSY_SECONDS = 60
 _COPIED_ROWS = 4096
+_LAYOUT = """
+SELECT id, first_row, n_windows, dense_rank() OVER (ORDER BY coalesce(group_name, path))
+FROM files ORDER BY id
+"""
 
 
 @dataclass(frozen=True)
@@ -158,12 +162,11 @@ class Store:
     def snapshot(self) -> Snapshot:
         with self.transaction() as database:
             settings = _settings(database)
-            rows = database.execute("SELECT id, first_row, n_windows FROM files ORDER BY id")
-            layout = np.fromiter(rows, np.dtype((np.int64, 3)))
+            layout = np.fromiter(database.execute(_LAYOUT), np.dtype((np.int64, 4)))
             if not len(layout):
                 raise self._empty()
-            ids, first_rows, counts = layout.T
-            return Snapshot(settings, ids, first_rows, counts, self._matrix(settings))
+            ids, first_rows, counts, groups = layout.T
+            return Snapshot(settings, ids, first_rows, counts, groups, self._matrix(settings))
 
     def row_reader(self) -> Callable[[Entry], Array]:
         """A function from a present entry to its vectors. Only the indexer's matrix cannot move."""

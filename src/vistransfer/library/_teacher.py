@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import PairList
 from vistransfer.exceptions import InputError
 from vistransfer.library._answers import Answer, Answers
-from vistransfer.library._entries import Window
+from vistransfer.library._entries import Entry, Window
+from vistransfer.library._footage import has_changed, is_missing
 from vistransfer.library._searcher import Searcher
 from vistransfer.metric.internal import components, group_codes
 from vistransfer.selection.internal import information, opening_weights, sampling_bias
@@ -21,6 +23,17 @@ from vistransfer.tasks import SimilarityModel
 FEWEST_OF_EACH = 3
 _ASKED_WINDOWS = 1000
 _CANDIDATES = 4000
+_SHARE_ACROSS_GROUPS = 0.45
+# With fewer answers, the estimate is over ten points too high (benchmarks/library_teaching.py).
+_ANSWERS_TO_ESTIMATE = 30
+# A part of each note that a fit may give, and what it means on the page.
+_PLAIN_NOTES = {
+    "too few pairs": "There are too few answers to leave any out for a test.",
+    "under four classes": "The answers cover very few actions, so expect less on others.",
+    "optimistic": "The answers are too sparse to test on new actions, so expect less on those.",
+    "Nothing beat": "So far the answers do not improve on comparing the clips as they are.",
+    "includes zero": "The gain may be chance.",
+}
 
 
 class _Sample(NamedTuple):
@@ -67,9 +80,13 @@ class Teacher:
         else:
             given = np.array([answer.same for answer in answers if answer.same is not None])
             weights = opening_weights(sample.scores[unsettled], given)
-        rng = np.random.default_rng([self.seed, len(answers)])
-        a, b = sample.pairs[rng.choice(unsettled, p=weights / weights.sum())]
-        return sample.windows[a], sample.windows[b]
+        # Sorting by an exponential draw over the weight samples without replacement.
+        draws = np.random.default_rng([self.seed, len(answers)]).exponential(size=len(weights))
+        can_show = cache(_can_show)
+        for a, b in sample.pairs[unsettled[np.argsort(draws / (weights + 1e-15))]].tolist():
+            if can_show(sample.windows[a].entry) and can_show(sample.windows[b].entry):
+                return sample.windows[a], sample.windows[b]
+        return None
 
     def refit(self) -> SimilarityModel | None:
         """The model for the answers as they stand; None until there are enough of both kinds."""
@@ -89,13 +106,15 @@ class Teacher:
     def estimate(self) -> dict[str, Any]:
         """The held-out accuracy after a refit, and what to make of it."""
         model = self.refit()
-        if not model or model.estimated_accuracy is None:
-            verdict = "Keep going: this needs a few more answers of each kind."
-            return {"fitted": bool(model), "accuracy": None, "verdict": verdict}
-        gain = "" if model.method == "cosine" else f" Against plain cosine: {model.gain}."
-        caveat = "It is measured on the pairs that were asked, and is rough until there are dozens."
-        verdict = f"Method: {model.method}.{gain} {caveat}"
-        return {"fitted": True, "accuracy": model.estimated_accuracy, "verdict": verdict}
+        counts = self.counts()
+        if not model:
+            verdict = f"Keep going: this needs {FEWEST_OF_EACH} answers of each kind."
+            return {"fitted": False, "accuracy": None, "verdict": verdict}
+        if counts["same"] + counts["different"] < _ANSWERS_TO_ESTIMATE:
+            advice = f"Keep going: a figure means little before {_ANSWERS_TO_ESTIMATE} answers."
+            verdict = " ".join([advice, *_warnings(model)])
+            return {"fitted": True, "accuracy": None, "verdict": verdict}
+        return {"fitted": True, "accuracy": model.estimated_accuracy, "verdict": _verdict(model)}
 
     def save_model(self, path: StrPath) -> None:
         if not (model := self.refit()):
@@ -127,14 +146,32 @@ class Teacher:
         groups = np.array([window.entry.group_of_windows for window in windows], dtype=object)
         a, b = np.triu_indices(len(windows), 1)
         apart = np.not_equal(*group_codes(groups, len(windows))[[a, b]])
-        # One long video is one group, and then its separate moments have to do.
-        allowed = apart if apart.any() else ~space.overlap(positions[a], positions[b])
+        # Where one long video is most of the library, its separate moments have to do.
+        has_variety = apart.sum() >= _SHARE_ACROSS_GROUPS * len(apart)
+        allowed = apart if has_variety else apart | ~space.overlap(positions[a], positions[b])
         pairs = np.c_[a, b][rng.permutation(np.flatnonzero(allowed))[:_CANDIDATES]]
         scores = row_dots(*space.rows[positions][pairs.T])
         self._drawn = _Sample(
             snapshot.settings["revision"], windows, snapshot.vectors(positions), pairs, scores
         )
         return self._drawn
+
+
+def _can_show(entry: Entry) -> bool:
+    return not is_missing(entry) and not has_changed(entry)
+
+
+def _verdict(model: SimilarityModel) -> str:
+    """The model's own report, for a reader who knows neither methods nor arguments."""
+    sentences = ["It is measured on the pairs that were asked, each left out of the learning."]
+    if model.method != "cosine" and model.gain:
+        low, high = (round(100 * end) for end in (model.gain.low, model.gain.high))
+        sentences.append(f"Learning has changed it by {low:+} to {high:+} points.")
+    return " ".join([*sentences, *_warnings(model)])
+
+
+def _warnings(model: SimilarityModel) -> list[str]:
+    return [plain for sign, plain in _PLAIN_NOTES.items() if sign in " ".join(model.notes)]
 
 
 def _settled(sample: _Sample, answers: Sequence[Answer]) -> Array:

@@ -13,15 +13,19 @@ from vistransfer.exceptions import InputError
 from vistransfer.metric._base import PairClassifier, distinct_points
 from vistransfer.metric._cosine import Cosine
 from vistransfer.metric._indexed import IndexedPairs
-from vistransfer.solvers.linalg import damp, paired_dots, shrunk_whitener, unit_rows
-from vistransfer.solvers.neighbours import find_neighbours, smooth
+from vistransfer.solvers.linalg import damp, paired_dots, unit_rows
+from vistransfer.solvers.neighbours import (
+    PAIRED_NEIGHBOURS,
+    find_neighbours,
+    neighbour_count,
+    neighbour_whitener,
+    smooth,
+    support,
+)
 from vistransfer.solvers.threshold import fit_sigmoid
 
 _MOST_POOL_ROWS = 5000
-_PSEUDO_NEIGHBOURS, _PSEUDO_PAIRS, _SHRINKAGE, _MOST_AXES = 8, 400, 0.85, 128
-# A point's support is its closeness to its neighbours, over their closeness to their own. Where
-# the pool holds its action that is about 0.85, and where it does not, about 0.5.
-_SUPPORT = (0.4, 0.65)
+_PSEUDO_PAIRS = 400
 # The share of a point's neighbours that are not training points, over which trust rises from 0 to
 # 1. Training points show other actions, often in the same scene, so they are no evidence.
 _NEW_SHARE = (0.1, 0.35)
@@ -96,7 +100,7 @@ class PoolCosine(PairClassifier):
             is_new = np.isin(np.arange(len(points)), index[:n_trained], invert=True)
         chosen = np.random.default_rng(0).permutation(len(points))[:_MOST_POOL_ROWS]
         mapped, self.is_new_ = self.metric_.transform(points[chosen]), is_new[chosen]
-        self.n_neighbors_ = self.n_neighbors or min(15, round(0.8 * len(chosen) ** 0.5))
+        self.n_neighbors_ = self.n_neighbors or neighbour_count(len(chosen))
         # A few new points cannot fill a neighbourhood, and would only pull unlike clips together.
         self.is_new_ &= self.is_new_.sum() >= 2 * self.n_neighbors_
 
@@ -115,11 +119,10 @@ class PoolCosine(PairClassifier):
         self.closeness_ = neighbours.closeness
 
     def _fit_whitening(self, centred: Array) -> None:
-        near = find_neighbours(self.smoothed_pool_, self.smoothed_pool_, _PSEUDO_NEIGHBOURS).rows
+        near = find_neighbours(self.smoothed_pool_, self.smoothed_pool_, PAIRED_NEIGHBOURS).rows
         pseudo_pairs = np.c_[np.repeat(np.arange(len(near)), near.shape[1]), np.sort(near).ravel()]
         a, b = pseudo_pairs[:: max(1, len(pseudo_pairs) // _PSEUDO_PAIRS)].T
-        axes, damping = shrunk_whitener(centred[a] - centred[b], _SHRINKAGE)
-        self.axes_, self.damping_ = axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
+        self.axes_, self.damping_ = neighbour_whitener(centred[a] - centred[b])
 
     def _whiten(self, mapped: Array) -> Array:
         return unit_rows(damp(mapped - self.mean_, self.axes_, self.damping_))
@@ -131,8 +134,7 @@ class PoolCosine(PairClassifier):
     def _smooth(self, mapped: Array) -> tuple[Array, Array]:
         centred = self._whiten(mapped)
         neighbours = find_neighbours(centred, self.pool_, self.n_neighbors_)
-        support = neighbours.closeness / np.maximum(neighbours.average(self.closeness_), 1e-3)
-        trust = np.interp(support, _SUPPORT, [0, 1])
+        trust = support(neighbours, self.closeness_)
         trust *= np.interp(neighbours.average(self.is_new_), _NEW_SHARE, [0, 1])
         return smooth(centred, neighbours, self.smoothed_pool_), trust
 

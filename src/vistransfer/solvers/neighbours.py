@@ -5,10 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.linalg import shrunk_whitener, unit_rows
 
 _BLOCK = 1024
 _IDENTICAL = 1 - 1e-5
+# These are from benchmarks/similarity.py, and checked by benchmarks/library_search.py.
+PAIRED_NEIGHBOURS = 8
+_MOST_NEIGHBOURS, _PULL, _SHRINKAGE, _MOST_AXES = 15, 2.0, 0.85, 128
+# A point's support is its closeness to its neighbours, over their closeness to their own. Where
+# the pool holds its action that is about 0.85, and where it does not, about 0.5.
+_SUPPORT = (0.4, 0.65)
 
 
 class Neighbours(NamedTuple):
@@ -37,6 +43,23 @@ def find_neighbours(Z: Array, pool: Array, count: int) -> Neighbours:
     return Neighbours(index, weights / weights.sum(axis=1, keepdims=True), cosines.mean(axis=1))
 
 
-def smooth(Z: Array, neighbours: Neighbours, pool: Array, pull: float = 2.0) -> Array:
-    """Each row plus `pull` times the mean of its neighbours' rows in `pool`, at unit length."""
-    return unit_rows(Z + pull * neighbours.average(pool))
+def neighbour_count(n_pool: int) -> int:
+    """It grows with the pool, from 8 for a hundred rows to 15 at most."""
+    return min(_MOST_NEIGHBOURS, round(0.8 * n_pool**0.5))
+
+
+def neighbour_whitener(differences: Array) -> tuple[Array, Array]:
+    """The axes and damping that turn down the directions in which neighbours differ."""
+    axes, damping = shrunk_whitener(differences, _SHRINKAGE)
+    return axes[:_MOST_AXES].copy(), damping[:_MOST_AXES]
+
+
+def support(neighbours: Neighbours, pool_closeness: Array) -> Array:
+    """From 0 to 1, how surely the pool holds each row's action, given its own rows' closeness."""
+    ratio = neighbours.closeness / np.maximum(neighbours.average(pool_closeness), 1e-3)
+    return np.interp(ratio, _SUPPORT, [0, 1])
+
+
+def smooth(Z: Array, neighbours: Neighbours, pool: Array, share: Array | float = 1.0) -> Array:
+    """Each row moved toward its neighbours in `pool` by `share` of the pull, at unit length."""
+    return unit_rows(Z + _PULL * share * neighbours.average(pool))

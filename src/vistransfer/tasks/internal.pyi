@@ -15,6 +15,5 @@ from ._words.methods import COMMAND as COMMAND
 from ._words.methods import Attributes as Attributes
 from ._words.methods import Knowledge as Knowledge
 from ._words.methods import are_stills as are_stills
-from ._words.spaces import name_vectors as name_vectors
+from ._words.spaces import query_vector as query_vector
 from ._words.spaces import reads_words as reads_words
-from ._words.spaces import require_words as require_words

@@ -221,7 +221,7 @@ class Fitter:
         if self.recipe or self.given.phrases:
             return words.text_space(encoding, self.given.phrases)
         try:
-            return words.text_space() if words.reads_words(encoding) else None
+            return words.text_space(encoding) if words.reads_words(encoding) else None
         except InputError as error:  # vectors from a file need no hub otherwise
             warnings.warn(f"the text space is left out: {error}", VistransferWarning, stacklevel=2)
             return None

@@ -20,7 +20,10 @@ class Explanation:
 
     Attributes
     ----------
-    shared, only_a, only_b : list of str
+    shared : list of str
+        What fits both clips.
+    only_a, only_b : list of str
+        What fits the first clip much better than the second, and the other way round.
     """
 
     shared: list[str]
@@ -28,7 +31,13 @@ class Explanation:
     only_b: list[str]
 
     def lines(self, name_a: str = "the first", name_b: str = "the second") -> list[str]:
-        """Three lines for people."""
+        """Three lines for people.
+
+        Parameters
+        ----------
+        name_a, name_b : str, default="the first" and "the second"
+            What to call the two clips.
+        """
         titles = ("In both", f"More in {name_a}", f"More in {name_b}")
         listed = ("; ".join(found) for found in (self.shared, self.only_a, self.only_b))
         return [

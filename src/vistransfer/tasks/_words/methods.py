@@ -15,10 +15,12 @@ from vistransfer.media.item import Item
 from vistransfer.selection import Method
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._words.spaces import (
+    beside_rows,
     derive_attributes,
     name_vectors,
     reads_words,
     require_words,
+    text_share,
     text_space,
 )
 
@@ -52,6 +54,7 @@ class Knowledge:
     names: Mapping[str, Array] | None
     attributes: Mapping[str, Array] | None
     words: Any
+    text_share: float = 1.0
 
     @classmethod
     def gather(
@@ -76,10 +79,12 @@ class Knowledge:
                 attributes = read_attributes(attributes)
             rows = attributes.rows_for(classes)
         if "class names" in needs:
-            names = dict(zip(classes, name_vectors(classes, still=still), strict=True))
+            vectors = beside_rows(name_vectors(classes, still=still), encoding)
+            names = dict(zip(classes, vectors, strict=True))
         if "non-negative features" in needs and reads_words(encoding):
-            words = text_space(phrases=phrases).set_params(sharpness=_WORD_SHARPNESS).fit()
-        return cls(names, rows, words)
+            sharpness = _WORD_SHARPNESS / text_share(encoding)
+            words = text_space(encoding, phrases).set_params(sharpness=sharpness).fit()
+        return cls(names, rows, words, text_share(encoding) if reads_words(encoding) else 1.0)
 
     @classmethod
     def blank(cls, classes: Sequence[str], width: int) -> Self:
@@ -108,6 +113,8 @@ class Knowledge:
             given["descriptions"] = {name: v - common for name, v in self.names.items()}
         accepted = {key: value for key, value in given.items() if key in method.option_names}
         estimator = method.build(**{**accepted, **(options or {})})
+        if method.name == "names":  # so that names score as they do on the part that reads them
+            estimator.sharpness /= self.text_share
         if source is None:
             return Fitted(estimator.fit(*examples or ()))
         space = self.words if "non-negative features" in method.needs else None
@@ -136,14 +143,14 @@ def check_inputs(
     """Refuse to go on without something that the method needs, or with what it would ignore."""
     needs_source = "source data" in method.needs
     if needs_source and not sources:
-        raise InputError(f"{method.name} needs labelled clips of other classes: give --source")
+        raise InputError(f"{method.name} needs labelled clips of other classes: give `sources`")
     if "target labels" in method.needs and not examples:
-        raise InputError(f"{method.name} needs a labelled clip of each class: give --examples")
-    for flag, given, used, users in (
-        ("--source", sources, needs_source, "dap, iap or label-mapping"),
-        ("--examples", examples, method.name in TAKE_EXAMPLES, " or ".join(TAKE_EXAMPLES)),
-        ("--attributes", attributes, "attributes" in method.needs, "dap, iap or author-topic"),
-        ("--phrases", phrases, "attributes" in method.needs, "dap, iap or author-topic"),
+        raise InputError(f"{method.name} needs a labelled clip of each class: give `examples`")
+    for argument, given, used, users in (
+        ("sources", sources, needs_source, "dap, iap or label-mapping"),
+        ("examples", examples, method.name in TAKE_EXAMPLES, " or ".join(TAKE_EXAMPLES)),
+        ("attributes", attributes, "attributes" in method.needs, "dap, iap or author-topic"),
+        ("phrases", phrases, "attributes" in method.needs, "dap, iap or author-topic"),
     ):
         if given and not used:
-            raise InputError(f"{method.name} does not use {flag}; try --method {users}")
+            raise InputError(f"{method.name} does not use `{argument}`; try `method` {users}")

@@ -40,12 +40,22 @@ class NamedClassifier:
     Attributes
     ----------
     method : str
+        The name of the method, as given to `fit`.
     encoding : Encoding
+        How items become the vectors that it labels.
     estimator : classifier
+        The fitted estimator, such as a :class:`vistransfer.semantic.NameMatcher`.
     space : TextSpace or None
         What vectors pass through on their way to `estimator`.
     fitted_on : ndarray of uint64
         Digests of the labelled rows that it has seen.
+
+    Examples
+    --------
+    >>> from vistransfer.tasks import NamedClassifier
+    >>> model = NamedClassifier.fit(examples="clips", encoder="motion")
+    >>> model.predict("clips/wave/0.mp4").tolist()
+    ['wave']
     """
 
     method: str
@@ -94,7 +104,10 @@ class NamedClassifier:
             example of every class, and uses the examples alone.
         options : mapping, default=None
             For the method's estimator.
-        seed, jobs : int
+        seed : int, default=0
+            Seeds the methods that draw random numbers, and an encoder's vocabulary.
+        jobs : int, default=None
+            Clips encoded at once. None uses every core.
         """
         if isinstance(classes, str):
             raise InputError("classes must be a list of names, not one string")
@@ -146,19 +159,37 @@ class NamedClassifier:
         return Fitted(self.estimator, self.space).predict(self.encoding.embed(rows).vectors)
 
     def baseline_probabilities(self, rows: Input) -> dict[str, Array]:
-        """What the names give without the examples, for a model that combines the two."""
+        """What the names give without the examples, for a model that combines the two.
+
+        Parameters
+        ----------
+        rows : INPUT
+            The clips, images or vectors to label.
+        """
         if self.method != "names" or not len(self.fitted_on) or not self.estimator.names_.any():
             return {}
         names_alone = type(self.estimator)(**self.estimator.get_params()).fit()
         return {"names": replace(self, estimator=names_alone).predict_proba(rows)}
 
     def save(self, path: StrPath) -> None:
-        """Write the model file. It holds the names' vectors, so later wordings cannot change it."""
+        """Write the model file. It holds the names' vectors, so later wordings cannot change it.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        """
         write_model(path, KIND, {**vars(self), "encoding": self.encoding.state})
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read what `save` wrote."""
+        """Read what `save` wrote.
+
+        Parameters
+        ----------
+        path : str or Path
+            The model file.
+        """
         content = read_model(path, KIND)[1]
         encoding = Encoding.from_state(content.get("encoding"), path)
         try:
@@ -202,7 +233,10 @@ def _encode(
         encoding, embedded = Encoding.fit(deciding, encoder, seed=seed, jobs=jobs)
         return encoding, embedded[: len(inputs)]
     chosen = encoder if isinstance(encoder, Encoder) else get_encoder(str(encoder))
-    return Encoding(chosen.fingerprint, None, WIDTH), []
+    lengths = [part.n_features for part in getattr(chosen, "parts", [chosen])]
+    if None in lengths and reads_words(Encoding(chosen.fingerprint, None, WIDTH)):
+        raise InputError(f"the width of {chosen.name} is not known from names alone; embed first")
+    return Encoding(chosen.fingerprint, None, sum(filter(None, lengths)) or WIDTH), []
 
 
 def _taken_on_trust(encoding: Encoding) -> Encoding:

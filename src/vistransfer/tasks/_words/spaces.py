@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vistransfer._typing import StrPath
+from vistransfer._typing import Array, StrPath
 from vistransfer.data import AttributeTable
 from vistransfer.data.internal import unify_spellings
 from vistransfer.encoders import embed_text
-from vistransfer.encoders.internal import XClip, fingerprint_in_words, read_phrases
+from vistransfer.encoders.internal import Fingerprint, XClip, fingerprint_in_words, read_phrases, text_columns
 from vistransfer.encoders.internal import name_vectors as name_vectors
 from vistransfer.exceptions import InputError
+from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._similarity.prior import Prior
 from vistransfer.tasks._words.explanation import Explanation as Explanation
@@ -29,7 +30,7 @@ _ATTRIBUTE_SHARE = 0.1
 
 def reads_words(encoding: Encoding) -> bool:
     """Whether these vectors can be compared with text."""
-    return isinstance(encoding.encoder, XClip)
+    return text_columns(encoding.fingerprint, encoding.width) is not None
 
 
 def require_words(encoding: Encoding, purpose: str) -> None:
@@ -38,13 +39,37 @@ def require_words(encoding: Encoding, purpose: str) -> None:
         raise InputError(f"{purpose} needs vectors from the encoder xclip, not from {made_by}")
 
 
+def beside_rows(texts: Array, encoding: Encoding | None) -> Array:
+    """Text vectors at the width of an encoding's rows, with zeros under its other parts."""
+    if not encoding or not (columns := text_columns(encoding.fingerprint, encoding.width)):
+        return texts
+    return np.pad(texts, [(0, 0), (columns.start, encoding.width - columns.stop)])
+
+
+def text_share(encoding: Encoding) -> float:
+    """The length of the part of a row that reads text. A combination's parts are equally long."""
+    parsed = Fingerprint.parse(encoding.fingerprint)
+    return float(len(parsed.parts) ** -0.5) if parsed else 1.0
+
+
+def query_vector(text: str, encoding: Encoding) -> Array:
+    """Words as a query for centred rows.
+
+    All texts point much the same way. Uncentred, that direction would rank the same rows first
+    whatever is typed, so the mean of the phrase bank is taken away.
+    """
+    require_words(encoding, "searching by `text`")
+    query = name_vectors([text]) - embed_text(read_phrases()).mean(axis=0)
+    return beside_rows(unit_rows(query), encoding)[0]
+
+
 def text_space(encoding: Encoding | None = None, phrases: StrPath | None = None) -> "TextSpace":
     """A fitted space that scores the xclip encoder's vectors against a bank of phrases.
 
     Parameters
     ----------
     encoding : a model's `encoding`, default=None
-        If given, it is checked to be xclip's.
+        The rows' encoder: xclip, or a combination with it. None is xclip.
     phrases : str or Path, default=None
         A ``.txt`` file with one phrase a line, or a table with a `phrase` column. None is the
         built-in bank, about motion, pose, objects and scene.
@@ -54,7 +79,7 @@ def text_space(encoding: Encoding | None = None, phrases: StrPath | None = None)
     if encoding:
         require_words(encoding, "the text space")
     bank = read_phrases(phrases)
-    return TextSpace(vectors=embed_text(bank), phrases=bank).fit()
+    return TextSpace(vectors=beside_rows(embed_text(bank), encoding), phrases=bank).fit()
 
 
 def derive_attributes(class_names: Iterable[str], phrases: StrPath | None = None) -> AttributeTable:
@@ -66,6 +91,7 @@ def derive_attributes(class_names: Iterable[str], phrases: StrPath | None = None
     Parameters
     ----------
     class_names : iterable of str
+        The classes, each of which becomes a row.
     phrases : str or Path, default=None
         As in :func:`text_space`.
     """
@@ -93,14 +119,16 @@ def explain(
 
     Parameters
     ----------
-    vector_a, vector_b : array-like of shape (512,)
-        From the xclip encoder.
+    vector_a, vector_b : array-like of shape (width,)
+        From the xclip encoder, or a combination with it.
     encoding, phrases
         As in :func:`text_space`.
     """
+    rows = np.vstack([vector_a, vector_b])
     if encoding:
         require_words(encoding, "explaining in words")
+        rows = unit_rows(rows[:, text_columns(encoding.fingerprint, encoding.width)])
     space = text_space(phrases=phrases)
     # Some phrases score high for nearly every clip, and would always be called shared.
-    unusual = Prior.bundled(XClip().fingerprint).transform(np.vstack([vector_a, vector_b]))
+    unusual = Prior.bundled(XClip().fingerprint).transform(rows)
     return explain_phrases(space.phrases_, *space.transform(unusual))
