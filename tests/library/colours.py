@@ -55,7 +55,8 @@ def paint(path, scenes, seed=0):
 
 def start(*arguments, module="tests.library.colours", **options):
     """Another process. The caller ends it."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT)} | options.pop("env", {})
+    folders = os.pathsep.join(map(str, [ROOT, ROOT / "src"]))
+    environment = os.environ | {"PYTHONPATH": folders} | options.pop("env", {})
     command = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.Popen(command, env=environment, text=True, **options)
 

@@ -41,8 +41,8 @@ def test_only_new_and_changed_files_are_encoded(library, footage, empty_cache, e
     (footage / "blue/0.mp4").unlink()
     (footage / "blue/1.mp4").rename(footage / "green/moved.mp4")
     os.utime(footage / "long.mp4", (0, 0))
-    updated = Library.index(footage, library.folder)
-    assert news(updated) == {"added": 2, "changed": 1, "removed": 2, "unchanged": 10}
+    updated = Library.index(footage, library.folder, prune=True)
+    assert news(updated) == {"added": 2, "changed": 1, "removed": 2, "unchanged": 10, "moved": 1}
     assert sorted(encoded) == [footage / "new.mp4", footage / "red/0.mp4"]
     assert len(library) == len(updated) == 31
     assert_as_if_fresh(updated)
@@ -50,7 +50,7 @@ def test_only_new_and_changed_files_are_encoded(library, footage, empty_cache, e
 
 def test_space_is_reclaimed(library, footage):
     (footage / "long.mp4").unlink()
-    Library.index(footage, library.folder)
+    Library.index(footage, library.folder, prune=True)
     [matrix] = library.folder.glob("vectors-*")
     assert matrix.stat().st_size == 12 * 48 * 4
     assert_as_if_fresh(library)

@@ -126,7 +126,7 @@ def test_group_finds_the_actions_and_the_copies(footage, tmp_path, cli):
         (f"{footage}/red/2.mp4", f"{footage}/red/copy.mp4"),
         (f"{footage}/blue/0.mp4", f"{footage}/blue/longer.mp4"),
     }
-    assert len(read_table(out, ["id", "cluster"]).rows) == 14
+    assert len(read_table(out, ["id", "cluster"])) == 14
     assert len(cli("group", tmp_path / "l", "-k", 2, "--json")["clusters"]) == 2
     assert "at most 14" in cli("group", tmp_path / "l", "-k", 15, status=2)
 

@@ -32,7 +32,7 @@ def test_it_opens_whole(old):
 
 def test_it_follows_its_footage_without_encoding_it(old, empty_cache):
     before = read_collection("library").X
-    assert news(Library.index("footage", "library")) == {"added": 3, "removed": 3}
+    assert news(Library.index("footage", "library")) == {"added": 3, "removed": 3, "moved": 3}
     np.testing.assert_array_equal(read_collection("library").X, before)
     assert (old.export_answers("taught"), empty_cache.exists()) == ((2, 1), False)
 

@@ -15,6 +15,10 @@ from tests.library.conftest import (  # noqa: F401
 )
 
 
+def expect(locator):
+    return pytest.importorskip("playwright.sync_api").expect(locator)
+
+
 @pytest.fixture(scope="session")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
@@ -45,6 +49,14 @@ def serve():
         yield start
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def page_of(serve):
+    """`page_of(library)` serves a library, and gives the page's address."""
+    from vistransfer.web.app import create_app
+
+    return lambda library: serve(create_app(library))
 
 
 @pytest.fixture

@@ -109,7 +109,7 @@ def test_undo_asks_again(client):
 def test_answers_follow_their_footage(clips, footage, tmp_path):
     teach(client_of(clips), 5)
     moved = footage.rename(tmp_path / "moved")
-    Library.index(paint(tmp_path / "other.mp4", [("grey", 1)]), clips.folder)
+    Library.index(paint(tmp_path / "other.mp4", [("grey", 1)]), clips.folder, prune=True)
     assert clips.export_answers(tmp_path) == (0, 0)
     Library.index(moved, clips.folder)
     assert clips.export_answers(tmp_path) == (5, 0)

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from vistransfer._typing import Array, StrPath
+from vistransfer._typing import StrPath
 from vistransfer._validation import check_number
-from vistransfer.data import read_collection
 from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
 from vistransfer.encoders.internal import on_device
@@ -21,7 +20,7 @@ from vistransfer.library._entries import Entry
 from vistransfer.library._example import read_example
 from vistransfer.library._footage import warn_of_misread
 from vistransfer.library._indexing import Changes
-from vistransfer.library._listing import entries_of, with_region
+from vistransfer.library._listing import with_region
 from vistransfer.library._moments import Moment
 from vistransfer.library._names import Names, Naming
 from vistransfer.library._searcher import Searcher

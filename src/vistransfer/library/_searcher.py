@@ -17,7 +17,6 @@ from vistransfer.library._moments import Moment, best_moments, run_scores
 from vistransfer.library._settings import stored_encoding
 from vistransfer.library._space import Space
 from vistransfer.library._store import Store
-from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks.internal import Encoding
 
 if TYPE_CHECKING:

@@ -6,7 +6,9 @@ import numpy as np
 
 from vistransfer._typing import StrPath
 from vistransfer.library._answers import Answers
+from vistransfer.library._carrying import count_unplaced
 from vistransfer.library._entries import Span, Window
+from vistransfer.library._example import span_example
 from vistransfer.library._footage import has_changed
 from vistransfer.library._moments import Moment
 from vistransfer.library._names import Names
@@ -82,7 +84,11 @@ class Workbench:
         shuffled = np.random.default_rng(self.seed).permutation(len(snapshot))
         return self.store.windows_at(snapshot, np.sort(shuffled[first : first + count]))
 
-    def search(self, like: Window | None, text: str | None, k: int, taught: bool) -> list[Moment]:
-        vector = None if like is None else self.searcher.vectors([like])[0]
-        chosen = None if like is None else (self.teacher.refit() if taught else None) or self.model
-        return self.searcher.find(vector, text, k, chosen)
+    def search_like(self, span: Span, k: int, taught: bool) -> tuple[list[Moment], str | None]:
+        """The moments like a span, and with `taught` a sentence on what the answers did."""
+        model, note = self.teacher.ranking() if taught else (None, None)
+        example = span_example(self.searcher, span)
+        return self.searcher.find_like(example, k, model or self.model), note
+
+    def unplaced(self) -> dict[str, int]:
+        return count_unplaced(self.store)

@@ -9,7 +9,13 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import AttributeTable
 from vistransfer.data.internal import unify_spellings
 from vistransfer.encoders import embed_text
-from vistransfer.encoders.internal import Fingerprint, XClip, fingerprint_in_words, read_phrases, text_columns
+from vistransfer.encoders.internal import (
+    Fingerprint,
+    XClip,
+    fingerprint_in_words,
+    read_phrases,
+    text_columns,
+)
 from vistransfer.encoders.internal import name_vectors as name_vectors
 from vistransfer.exceptions import InputError
 from vistransfer.solvers.linalg import unit_rows

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from vistransfer.exceptions import InputError
 from vistransfer.library.internal import Workbench
 from vistransfer.web.clips import Number, describe
 
@@ -31,11 +32,19 @@ def router(bench: Workbench) -> APIRouter:
         text: Annotated[str | None, Query(max_length=1000)] = None,
         file: Number | None = None,
         window: Number = 0,
+        first: Number | None = None,
+        last: Number | None = None,
         page: Annotated[int, Query(ge=0, le=100)] = 0,
         taught: bool = False,
     ) -> dict[str, Any]:
-        like = None if file is None else bench.span(file, window, window).middle
-        found = bench.search(like, text, (page + 1) * PAGE_SIZE + 1, taught)
+        count, like, note = (page + 1) * PAGE_SIZE + 1, None, None
+        if file is not None and text is None:
+            like = bench.span(file, *(window if end is None else end for end in (first, last)))
+            found, note = bench.search_like(like, count, taught)
+        elif file is None and text is not None:
+            found = bench.searcher.find_words(text, count)
+        else:
+            raise InputError("give one of `file` and `text`")
         naming = bench.names.read()
         clips = [
             describe(moment.span, naming, moment.best.number) | {"score": moment.score}
@@ -44,7 +53,8 @@ def router(bench: Workbench) -> APIRouter:
         return {
             "clips": clips[:PAGE_SIZE],
             "more": len(clips) > PAGE_SIZE,
-            "example": like and describe(like.span, naming),
+            "example": like and describe(like, naming, window),
+            "note": note,
         }
 
     return routes

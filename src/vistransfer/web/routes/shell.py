@@ -35,6 +35,7 @@ def router(bench: Workbench) -> APIRouter:
             "classes": list(map(as_text, named)),
             "named": list(named.values()),
             "counts": bench.teacher.counts(),
+            **bench.unplaced(),
         }
 
     @routes.get("/")
