@@ -55,7 +55,7 @@ def test_predict_labels_a_long_video(footage, tmp_path, cli):
     assert [(bout["label"], bout["start"], bout["end"]) for bout in bouts] == expected
     assert read_table(out, ["id", "label", "probability"]).column("end")[-1] == "16.0"
     totals = read_table(tmp_path / "bouts-totals.csv", ["label"])
-    assert [str(video), "red", "2", "6.0"] in [row.cells for row in totals.rows]
+    assert [str(video), "red", "2", "6.0"] in totals.cells.tolist()
     assert ",'=1+$^$,0," in (tmp_path / "bouts-totals.csv").read_text()
     assert out.with_suffix(".vtt").read_text().count("-->") == 3
     assert Image.open(out.with_suffix(".png")).width > 1000

@@ -56,7 +56,7 @@ def page_of(serve):
     """`page_of(library)` serves a library, and gives the page's address."""
     from vistransfer.web.app import create_app
 
-    return lambda library: serve(create_app(library))
+    return lambda served: serve(create_app(served))
 
 
 @pytest.fixture

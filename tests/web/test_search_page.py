@@ -25,6 +25,7 @@ def name(card, text):
     card.locator("input").fill(text)
     card.locator("input").press("Enter")
     expect(card.locator("input")).to_contain_class("saved")
+    expect(card.locator("input")).to_have_value(text)
 
 
 def show_all(page):

@@ -73,9 +73,10 @@ def test_fast_keys_and_lost_replies_give_one_response_each(first, library):
     first.wait()
     assert (stored(library), first.files()) == ([True], shown)
 
-    first.page.route("**/api/answer", lambda route: (route.fetch(), route.abort()), times=1)
+    first.page.route("**/api/answer", lambda route: (route.fetch(), route.abort()))
     first.press("n")
     expect(first.page.locator("#error")).to_contain_text("Not saved")
+    first.page.unroute("**/api/answer")
     first.page.locator("#error-retry").click()
     first.counts(1, 1, 0)
     expect(first.page.locator("#error")).to_be_hidden()
@@ -115,7 +116,7 @@ def test_a_few_answers_on_a_phone_give_a_warning_and_a_model(first, library, foo
     name.fill("")
     name.press_sequentially("sunk\n")  # its letters are the keys for answers
     expect(name).to_contain_class("saved")
-    assert stored(library) == []
+    assert (stored(library), library._names.counts()["sunk"]) == ([], 1)
 
     page.locator("#same").focus()
     first.press("Enter")

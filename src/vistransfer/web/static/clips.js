@@ -91,7 +91,9 @@ function attachName(element, clip) {
   field.oninput = () => mark(null);
   field.onchange = retry.onclick = save;
   // Enter also confirms a name that was not changed.
-  field.onkeydown = (event) => event.key === "Enter" && !event.isComposing && save();
+  field.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.isComposing) save();
+  };
 }
 
 // With `onChoose` a card plays under the pointer and can be clicked; without, it plays at once.
