@@ -7,12 +7,14 @@ import pytest
 from tests.library.colours import paint
 from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
+from vistransfer.encoders import get_encoder
 from vistransfer.exceptions import InputError
 from vistransfer.library import _space as _library_space
 from vistransfer.library._moments import best_first
 from vistransfer.selection import _grouping
 from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks import Library, SimilarityModel
+from vistransfer.tasks._words import spaces
 
 
 def blobs(rng, n_classes, size, noise=1.0):
@@ -139,3 +141,43 @@ def test_grouping_scales_by_samples_and_cells(rng, tmp_path, monkeypatch):
     library = Library.index(Collection.from_vectors(X), tmp_path / "l")
     assert [len({int(name) // 80 for name in ids}) for ids in library.clusters()] == [1] * 5
     assert [pair[:2] for pair in library.duplicates(0.99)] == [("330", "399")]
+
+
+def test_what_sets_people_apart_is_turned_down_but_not_what_sets_actions_apart(rng, tmp_path):
+    actions, people = np.arange(48) % 6, np.arange(48) // 6
+    X = rng.normal(size=(6, 64))[actions] + rng.normal(size=(48, 64))
+    X += 3 * rng.normal(size=(8, 64))[people]
+
+    def precision(groups, name):
+        library = Library.index(Collection.from_vectors(X, actions, groups), tmp_path / name)
+        found = ([hit.label for hit in library.search(str(row), k=8)] for row in range(48))
+        return np.mean([labels.count(labels[0]) / 8 for labels in found])
+
+    assert precision(people, "people") > precision(None, "none") + 0.2
+    assert precision(actions, "actions") >= precision(None, "none") - 0.02
+
+
+def test_a_long_example_finds_moments_of_its_length_and_order(tmp_path):
+    scenes = [("green", 3), ("red", 3), ("blue", 6), ("red", 3), ("green", 3), ("grey", 4)]
+    video = paint(tmp_path / "v.mp4", scenes)
+    library = Library.index(video, tmp_path / "l", window=2, encoder="colour")
+    example = paint(tmp_path / "example.mp4", [("red", 3), ("green", 3)], seed=1)
+    assert library.search(example)[0][1:3] == (12, 18)
+
+
+def test_a_short_example_is_found_within_a_window(tmp_path, footage):
+    video = paint(tmp_path / "v.mp4", [("red", 5), ("blue", 1), ("green", 6)])
+    library = Library.index(video, tmp_path / "l", encoder="colour")
+    assert library.search(footage / "blue/0.mp4")[0][1:3] == (5, 6)
+    [whole] = library.search(footage / "blue/0.mp4", k=1, refine=False)
+    assert whole.end - whole.start >= 4
+
+
+def test_words_do_not_favour_what_is_like_all_text(rng, tmp_path, monkeypatch):
+    common, wanted = np.eye(512)[:2]
+    bank = unit_rows(3 * common + rng.normal(size=(50, 512)) / 22)
+    monkeypatch.setattr(spaces, "embed_text", lambda phrases: bank)
+    monkeypatch.setattr(spaces, "name_vectors", lambda names: unit_rows([3 * common + wanted]))
+    X = unit_rows(np.vstack([wanted, common, rng.normal(size=(8, 512))]))
+    rows = Collection.from_vectors(X, fingerprint=get_encoder("xclip").fingerprint)
+    assert Library.index(rows, tmp_path / "l").search(text="anything")[0].id == "0"

@@ -180,3 +180,18 @@ def test_killing_serve_loses_no_answer(library, processes, tmp_path):
         process.kill()
     process.wait()
     assert library.export_answers(tmp_path) == (3, 1)
+
+
+def test_true_answers_search_no_worse_than_none(rng, tmp_path):
+    actions = np.arange(120) % 8
+    X = rng.normal(size=(8, 32))[actions] + rng.normal(size=(120, 32))
+    X += 2 * rng.normal(size=(120, 2)) @ rng.normal(size=(2, 32))  # such as the lighting
+    client = client_of(Library.index(Collection.from_vectors(X, actions), tmp_path / "l"))
+    teach(client, 40)
+
+    def precision(taught):
+        queries = ({"file": file, "taught": taught} for file in range(1, 17))
+        found = (client.get("/api/search", params=query).json()["clips"] for query in queries)
+        return np.mean([c["label"] == clips[0]["label"] for clips in found for c in clips[:15]])
+
+    assert precision(True) > precision(False)

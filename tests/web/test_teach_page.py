@@ -136,7 +136,7 @@ def test_a_few_answers_on_a_phone_give_a_warning_and_a_model(first, library, foo
     page.get_by_role("link", name="Search").click()
     page.locator("#grid .like").first.click()
     page.get_by_label("Use my answers").check()
-    expect(page.locator("#note")).to_contain_text("our answers")
+    expect(page.locator("#note")).to_contain_text("Adjusted by your answers")
 
 
 def test_questions_go_on_when_a_short_clip_joins_a_long_video(page_of, tab, tmp_path):

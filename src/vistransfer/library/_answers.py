@@ -59,7 +59,7 @@ class Answers:
         """For each answer that `pairs` leaves out, the contents that lack its windows."""
         rows, entries = self._standing()
         lacking = (
-            {key[0] for key in (row[0:2], row[2:4]) if not _window(*key, entries)}
+            {content for content, n in (row[0:2], row[2:4]) if not _window(content, n, entries)}
             for row in rows
             if row[4] is not None
         )

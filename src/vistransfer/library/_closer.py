@@ -47,7 +47,7 @@ def closer_moments(
     score_spans: Callable[[Collection], Array],
 ) -> list[Moment]:
     """The moments within the best windows. The windows that they stand for get a score of -inf."""
-    typical, examined = typical_score(scores), {}
+    typical, examined = typical_score(scores), dict[int, list[int]]()
     for position in islice(best_first(scores, _EXAMINED_WINDOWS), _EXAMINED_WINDOWS):
         file = int(snapshot.file_numbers(position))
         if scores[position] > -np.inf:

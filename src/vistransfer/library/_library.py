@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -233,7 +233,7 @@ class Library:
             Named tuples of `id` (the file), `start`, `end`, `score`, `label` and `item`.
         """
         check_number("k", k, 1, integer=True)
-        likes = list(like) if isinstance(like, list | tuple) else [] if like is None else [like]
+        likes: Any = like if isinstance(like, list | tuple) else [] if like is None else [like]
         if bool(likes) == (text is not None):
             raise InputError("give one of `like` and `text`")
         if not likes and (crop or other_groups):

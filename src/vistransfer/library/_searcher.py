@@ -11,7 +11,7 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import Collection
 from vistransfer.exceptions import InputError
 from vistransfer.library._closer import closer_moments, piece_length
-from vistransfer.library._entries import Entry, Window
+from vistransfer.library._entries import Entry, Snapshot, Window
 from vistransfer.library._example import LONG_EXAMPLE, Example, mean_direction
 from vistransfer.library._moments import Moment, best_moments, run_scores
 from vistransfer.library._settings import stored_encoding
@@ -68,10 +68,7 @@ class Searcher:
 
     def vectors(self, windows: Sequence[Window]) -> Array:
         snapshot = self.space().snapshot
-        positions = [snapshot.position_of(window) for window in windows]
-        if None in positions:
-            raise InputError(f"{self.store.folder}: `index` has just removed that clip")
-        return snapshot.vectors(np.array(positions, dtype=int))
+        return snapshot.vectors(_positions(snapshot, windows))
 
     def windowing(self) -> tuple[float, float]:
         """The seconds of a window, and from one to the next."""
@@ -86,13 +83,23 @@ class Searcher:
         *,
         without: Sequence[Entry] = (),
         refine: bool = False,
+        same: Sequence[tuple[Window, Window]] = (),
     ) -> list[Moment]:
-        """The best moments of about the example's length. Those under a window need `refine`."""
+        """The best moments of about the example's length. Those under a window need `refine`.
+
+        `same` are pairs that are known to show one action.
+        """
         space, (window, stride) = self.space(model), self.windowing()
         snapshot, seconds = space.snapshot, example.seconds or 0
         is_long = seconds >= LONG_EXAMPLE * window
         length = round((seconds - window) / stride) + 1 if is_long else 1
-        scores = run_scores(space.scores(example.vectors), snapshot, length)
+        if same:
+            pairs = _positions(snapshot, [window for pair in same for window in pair]).reshape(
+                -1, 2
+            )
+            scores = run_scores(space.taught_scores(example.vectors, pairs), snapshot, length)
+        else:
+            scores = run_scores(space.scores(example.vectors), snapshot, length)
         for entry in without:
             if (first := snapshot.position_of(Window(entry, 0))) is not None:
                 scores[first : first + len(entry.times)] = -np.inf
@@ -122,3 +129,10 @@ class Searcher:
             return self.find_like(Example(mean_direction(space.snapshot.vectors(best))), k, model)
         with self.store.lookup() as entry_of:
             return best_moments(scores, space.snapshot, entry_of, k)
+
+
+def _positions(snapshot: Snapshot, windows: Sequence[Window]) -> Array:
+    positions = [snapshot.position_of(window) for window in windows]
+    if None in positions:
+        raise InputError("`index` has just changed the library; try again")
+    return np.array(positions, dtype=int)

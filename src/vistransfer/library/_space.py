@@ -16,6 +16,7 @@ from vistransfer._typing import Array
 from vistransfer.library._entries import Snapshot
 from vistransfer.library._store import remove_unless_mapped
 from vistransfer.solvers.groups import group_whitener
+from vistransfer.solvers.kernels import row_blocks
 from vistransfer.solvers.linalg import damp, unit_rows
 from vistransfer.solvers.neighbours import (
     PAIRED_NEIGHBOURS,
@@ -79,6 +80,16 @@ class Space:
         if self.has_rows:
             return self.rows @ self._map(examples).T
         return np.vstack([self.between(X, examples) for X in self.snapshot.blocks(_BLOCK_WINDOWS)])
+
+    def taught_scores(self, examples: Array, same: Array) -> Array:
+        """As `scores`, less the directions in which the pairs of positions `same` differ.
+
+        A fitted model searches worse than this space does, so answers adjust it in its place.
+        """
+        whitener = neighbour_whitener(np.subtract(*self.rows[same.T]))
+        queries = _whitened(self._map(examples), whitener)
+        blocks = row_blocks(*self.rows.shape)
+        return np.vstack([_whitened(self.rows[block], whitener) @ queries.T for block in blocks])
 
     def between(self, X: Array, examples: Array) -> Array:
         """As `scores`, for any encoded rows."""

@@ -103,16 +103,6 @@ class Teacher:
                 self._fit = _Fit(state, sample, model, same, log_odds)
             return self._fit.model if self._fit else None
 
-    def ranking(self) -> tuple[SimilarityModel | None, str]:
-        """The model to search with, or None for the default; and a sentence that says which."""
-        model = self.refit()
-        if not model or not model.gain or model.gain.low <= 0:
-            return (
-                None,
-                "Your answers do not yet improve on the usual order, so this is that order.",
-            )
-        return model, "Ranked by what your answers have taught."
-
     def estimate(self) -> dict[str, Any]:
         """The held-out accuracy after a refit, and what to make of it."""
         model = self.refit()

@@ -86,9 +86,13 @@ class Workbench:
 
     def search_like(self, span: Span, k: int, taught: bool) -> tuple[list[Moment], str | None]:
         """The moments like a span, and with `taught` a sentence on what the answers did."""
-        model, note = self.teacher.ranking() if taught else (None, None)
         example = span_example(self.searcher, span)
-        return self.searcher.find_like(example, k, model or self.model), note
+        same = [(a, b) for a, b, is_same in self.answers.pairs() if is_same] if taught else []
+        if not same:
+            note = "None of your answers is “same” yet, so this is the usual order."
+            return self.searcher.find_like(example, k, self.model), note if taught else None
+        note = f"Adjusted by your answers of “same”: {len(same)}. It takes dozens to change much."
+        return self.searcher.find_like(example, k, same=same), note
 
     def unplaced(self) -> dict[str, int]:
         return count_unplaced(self.store)
