@@ -1,11 +1,10 @@
 """Search, grouping and "none" on the action sets, and on long videos joined from their clips.
 
-    python benchmarks/library_search.py [sets] [joined] [duplicates] [background]
+    python benchmarks/library_search.py [sets] [joined] [duplicates] [background] [SET ...]
 
 Needs VISTRANSFER_DATA. With the clips' vectors in the cache, it takes about five CPU-minutes.
 """
 
-import os
 import sys
 from collections import defaultdict
 from dataclasses import replace
@@ -16,7 +15,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
-from sklearn.metrics import adjusted_rand_score, average_precision_score
+from real_sets import SETS, clips_of
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import average_precision_score as precision_of
 
 from vistransfer.data import Collection
 from vistransfer.encoders import embed
@@ -26,40 +27,49 @@ from vistransfer.media.writing import write_video
 from vistransfer.tasks import AdaptedClassifier, Library, NamedClassifier
 from vistransfer.tasks._timeline.windows import default_threshold, label_windows
 
-ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
-SETS = ["ucf101", "jhmdb", "weizmann", "ut_interaction"]
 RATE = 25
 
 
-def precision_of(relevant):
-    return average_precision_score(relevant, -np.arange(len(relevant)))
+def by_example(library, clips):
+    """Mean average precision, with each example's own group left out."""
+    space, precisions = library._searcher.space(), []
+    for row, scores in enumerate(space.scores(clips.vectors).T):
+        others = clips.groups != clips.groups[row]
+        precisions.append(precision_of(clips.labels[others] == clips.labels[row], scores[others]))
+    return np.mean(precisions)
 
 
-def sets(scratch):
-    print("set             mAP: cosine  library | text mAP | classes  clusters  ARI  ARI, -k given")
-    for name in SETS:
-        clips = embed(ACTIONS / f"{name}.csv")
-        library = Library.index(clips, scratch / name)
+def by_words(library, clips):
+    precisions = []
+    for label in set(clips.labels):
+        right = [hit.label == label for hit in library.search(text=label, k=len(clips))]
+        precisions.append(precision_of(right, -np.arange(len(right))))
+    return np.mean(precisions)
+
+
+def sets(scratch, names):
+    print("set             cosine  no groups  library   words | classes  clusters  ARI  with -k")
+    for name in names:
+        clips = embed(clips_of(name))
         X, labels, groups = clips.vectors, clips.labels, clips.groups
-        plain, found = [], []
-        for row, clip in enumerate(clips.ids):
-            others = groups != groups[row]
-            plain.append(average_precision_score(labels[others] == labels[row], X[others] @ X[row]))
-            hits = library.search(clip, k=len(clips), other_groups=True)
-            assert len(hits) == others.sum()
-            found.append(precision_of([hit.label == labels[row] for hit in hits]))
-        by_text = [
-            precision_of([hit.label == label for hit in library.search(text=label, k=len(clips))])
-            for label in set(labels)
+        library = Library.index(
+            Collection.from_vectors(X, labels, groups, fingerprint=clips.fingerprint),
+            scratch / name,
+        )
+        ungrouped = Library.index(Collection.from_vectors(X), scratch / f"{name}-ungrouped")
+        plain = [
+            precision_of(labels[groups != group] == label, X[groups != group] @ row)
+            for row, label, group in zip(X, labels, groups, strict=True)
         ]
         estimated, given = library.clusters(), library.clusters(len(set(labels)))
         agreement = []
         for clusters in (estimated, given):
-            cluster_of = {clip: i for i, members in enumerate(clusters) for clip in members}
-            agreement.append(adjusted_rand_score(labels, [cluster_of[clip] for clip in clips.ids]))
+            cluster_of = {int(row): i for i, members in enumerate(clusters) for row in members}
+            agreement.append(adjusted_rand_score(labels, [cluster_of[r] for r in range(len(X))]))
         print(
-            f"{name:<20}{np.mean(plain):7.1%}{np.mean(found):9.1%} |{np.mean(by_text):9.1%} |"
-            f"{len(set(labels)):8}{len(estimated):10}{agreement[0]:5.2f}{agreement[1]:7.2f}",
+            f"{name:<15}{np.mean(plain):7.1%}{by_example(ungrouped, clips):11.1%}"
+            f"{by_example(library, clips):9.1%}{by_words(library, clips):8.1%} |"
+            f"{len(set(labels)):8}{len(estimated):10}{agreement[0]:5.2f}{agreement[1]:9.2f}",
             flush=True,
         )
 
@@ -79,36 +89,38 @@ def join(items, path):
     return np.cumsum(lengths) / RATE
 
 
-def joined(scratch, plans=(("ucf101", [4]), ("jhmdb", [4, 1.5]))):
-    print("set      window  video  queries  top hit's middle on the class  share of its length")
-    for name, windows in plans:
-        clips = embed(ACTIONS / f"{name}.csv")
+def joined(scratch, names):
+    print(
+        "set             video  refine  queries  top hit's middle on the class  share of its length"
+    )
+    for name in names:
+        clips = embed(clips_of(name))
         for seed in range(2):
             rows = np.random.default_rng(seed).permutation(len(clips))[:30]
             video = scratch / f"{name}-{seed}.mp4"
             ends, shown = join([clips.items[row] for row in rows], video), clips.labels[rows]
             starts = np.r_[0, ends[:-1]]
             unseen = np.isin(clips.labels, shown) & ~np.isin(clips.groups, clips.groups[rows])
-            for window in windows:
-                library = Library.index(video, scratch / f"{video.stem}-{window}", window=window)
+            library = Library.index(video, scratch / video.stem)
+            for refine in (False, True):
                 middles, shares = [], []
                 for row in np.flatnonzero(unseen):
-                    [hit] = library.search(clips.take([row]), k=1)
+                    [hit] = library.search(clips.take([row]), k=1, refine=refine)
                     right = shown == clips.labels[row]
                     middles.append(right[np.searchsorted(ends, (hit.start + hit.end) / 2)])
                     common = (np.minimum(ends, hit.end) - np.maximum(starts, hit.start)).clip(0)
                     shares.append(common[right].sum() / (hit.end - hit.start))
                 print(
-                    f"{name:<9}{window:6}{seed:7}{len(middles):9}{np.mean(middles):31.1%}"
+                    f"{name:<15}{seed:6}{refine!s:>8}{len(middles):9}{np.mean(middles):31.1%}"
                     f"{np.mean(shares):21.1%}",
                     flush=True,
                 )
 
 
-def duplicates(scratch):
+def duplicates(scratch, names):
     print("set              copies found  other pairs listed  of which in one group")
-    for name in SETS:
-        clips, copies = embed(ACTIONS / f"{name}.csv"), {}
+    for name in names:
+        clips, copies = embed(clips_of(name)), {}
         for row in np.random.default_rng(0).permutation(len(clips))[:15]:
             path = scratch / f"{name}-copy-{row}.mp4"
             frames = islice(open_clip(clips.items[row]).frames(Look()), 2, None)
@@ -123,10 +135,10 @@ def duplicates(scratch):
         print(f"{name:<17}{found:6} of 15{len(others):20}{sum(others):23}", flush=True)
 
 
-def background(scratch):
+def background(scratch, names):
     print('set             classifier    actions labelled rightly  background called "none"')
-    for name in SETS:
-        clips, rates = embed(ACTIONS / f"{name}.csv"), defaultdict(list)
+    for name in names:
+        clips, rates = embed(clips_of(name)), defaultdict(list)
         for rng in map(np.random.default_rng, range(10)):
             classes = rng.permutation(np.unique(clips.labels))[:3]
             wanted = np.isin(clips.labels, classes)
@@ -154,5 +166,6 @@ def shrunk(pixels):
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         parts = {part.__name__: part for part in (sets, joined, duplicates, background)}
-        for name in sys.argv[1:] or parts:
-            parts[name](Path(folder))
+        names = [name for name in sys.argv[1:] if name not in parts] or SETS
+        for part in [name for name in sys.argv[1:] if name in parts] or parts:
+            parts[part](Path(folder), names)

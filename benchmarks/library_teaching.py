@@ -22,8 +22,7 @@ from vistransfer.metric.internal import draw_pairs
 from vistransfer.tasks import Library
 
 ACTIONS = Path(os.environ["VISTRANSFER_DATA"]) / "actions"
-COUNTS = (10, 20, 40, 80, 160)
-REFITS = {*COUNTS, 30, 60, 120}  # the page refits after every answer
+COUNTS = (10, 20, 40, 80)  # it refits at these, while the page does so after every answer
 REPEATS = 4
 
 
@@ -38,30 +37,36 @@ def random_pairs(teacher, rng):
         yield sample.windows[a], sample.windows[b]
 
 
-def search_precision(rows, clips):
+def search_precision(scores, clips):
     """Mean average precision within the library, each query's own group left out."""
     precisions = []
     for row in range(0, len(clips), 4):
         others = clips.groups != clips.groups[row]
         relevant = clips.labels[others] == clips.labels[row]
         if relevant.any():
-            precisions.append(average_precision_score(relevant, rows[others] @ rows[row]))
+            precisions.append(average_precision_score(relevant, scores[others, row]))
     return np.mean(precisions)
 
 
 def session(ask, library, known, test, seed):
-    """For each number of answers: accuracy, the page's estimate, search mAP, "same" answers."""
+    """For each number of answers: accuracy, the page's estimate, and two searches' mAP."""
     rng = np.random.default_rng(seed)
     index, same = draw_pairs(test.labels, test.groups, 2000, rng)
-    teacher, n_same = Teacher(library._searcher, seed=seed), 0
+    teacher, space, same_pairs = (
+        Teacher(library._searcher, seed=seed),
+        library._searcher.space(),
+        [],
+    )
     for count, (a, b) in zip(range(1, COUNTS[-1] + 1), ask(teacher, rng), strict=False):
         library._answers.add(Answer(a, b, a.entry.label == b.entry.label))
-        n_same += a.entry.label == b.entry.label
-        model = teacher.refit() if count in REFITS else None
-        if count in COUNTS and model:
+        if a.entry.label == b.entry.label:
+            same_pairs.append([space.snapshot.position_of(window) for window in (a, b)])
+        model = teacher.refit() if count in COUNTS else None
+        if model:
             accuracy = np.mean((model.log_odds(*test.X[index.T]) > 0) == same)
-            found = search_precision(library._searcher.space(model).rows, known)
-            yield count, (accuracy, model.estimated_accuracy or np.nan, found, n_same / count)
+            by_model = search_precision(library._searcher.space(model).scores(known.X), known)
+            found = search_precision(space.taught_scores(known.X, np.array(same_pairs)), known)
+            yield count, (accuracy, model.estimated_accuracy or np.nan, found, by_model)
 
 
 def measure(name, scratch):
@@ -74,14 +79,14 @@ def measure(name, scratch):
             library = Library.index(known, scratch / f"{name}-{seed}-{ask.__name__}")
             for count, figures in session(ask, library, known, test, seed):
                 results[ask.__name__, count].append(figures)
-        untaught.append(search_precision(library._searcher.space().rows, known))
+        untaught.append(search_precision(library._searcher.space().scores(known.X), known))
     print(f"{name}: search mAP with no answers {np.mean(untaught):.1%}")
-    print("pairs         answers  models  accuracy    sd  estimate  search mAP  share same")
+    print("pairs         answers  models  accuracy    sd  estimate  search mAP    by model")
     for (kind, count), rows in sorted(results.items()):
-        accuracy, estimate, found, share = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
+        accuracy, estimate, found, by_model = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
         print(
             f"{kind:<14}{count:7}{len(rows):8}{accuracy:10.1%}{np.std(rows, axis=0)[0]:6.1%}"
-            f"{estimate:10.1%}{found:12.1%}{share:12.0%}",
+            f"{estimate:10.1%}{found:12.1%}{by_model:12.1%}",
             flush=True,
         )
 

@@ -156,10 +156,11 @@ def _presence(classifier: "Classifier", X: Array) -> Array:
     if classifier.method != "names" or len(classifier.fitted_on):
         return np.ones(len(X))
     from vistransfer.encoders import embed_text
-    from vistransfer.encoders.internal import read_phrases
+    from vistransfer.encoders.internal import read_phrases, text_columns
 
     matcher: Any = getattr(classifier, "estimator", None)
-    rival = np.quantile(X @ embed_text(read_phrases()).T, _BEATEN_PHRASES, axis=1)
+    worded = X[:, text_columns(classifier.encoding.fingerprint, X.shape[1]) or slice(None)]
+    rival = np.quantile(worded @ embed_text(read_phrases()).T, _BEATEN_PHRASES, axis=1)
     return expit(matcher.sharpness * ((X @ matcher.names_.T).max(axis=1) - rival))
 
 
