@@ -11,6 +11,8 @@ from vistransfer.encoders import get_encoder
 from vistransfer.encoders._pretrained.text import embed_text
 from vistransfer.encoders._pretrained.text_prompts import in_progress, name_vectors, read_phrases
 from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.library import Library
+from vistransfer.solvers.linalg import unit_rows
 from vistransfer.tasks import (
     NamedClassifier,
     explain,
@@ -126,3 +128,16 @@ def test_a_feature_file_of_images_gets_the_wording_for_images(suffix, still):
     model = NamedClassifier.fit(UNSEEN, like=like)
     expected = name_vectors(model.classes, still=still)
     np.testing.assert_allclose(model.estimator.names_, expected, atol=1e-5)
+
+
+def test_words_reach_a_combination_through_its_xclip_part(rng, tmp_path):
+    names, alone = ["swimming", "archery", "cooking"], get_encoder("xclip")
+    both = get_encoder("xclip+vjepa")
+    X, other = name_vectors(names), unit_rows(rng.normal(size=(3, both.parts[1].n_features)))
+    own = Collection.from_vectors(X, fingerprint=alone.fingerprint)
+    joined = Collection.from_vectors(np.c_[X, other] / 2**0.5, fingerprint=both.fingerprint)
+    model = NamedClassifier.fit(names, encoder=both)
+    expected = NamedClassifier.fit(names, encoder=alone).predict_proba(own)
+    np.testing.assert_allclose(model.predict_proba(joined), expected, atol=1e-4)
+    assert explain(*joined.X[:2], model.encoding) == explain(*X[:2])
+    assert Library.index(joined, tmp_path).search(text="archery")[0].id == "1"
