@@ -2,6 +2,17 @@ from ._answers import Answer as Answer
 from ._entries import Span as Span
 from ._entries import Window as Window
 from ._listing import with_region as with_region
+from ._indexing import with_region as with_region
+from ._marking.changes import ConflictError as ConflictError
+from ._marking.changes import Mark as Mark
+from ._marking.classes import COLOURS as COLOURS
+from ._marking.classes import NONE_COLOUR as NONE_COLOUR
+from ._marking.classes import SHORTCUTS as SHORTCUTS
+from ._marking.exchange import has_marks as has_marks
+from ._marking.exchange import read_library_marks as read_library_marks
+from ._marking.marking import Marking as Marking
+from ._marking.sources import library_of as library_of
+from ._marking.sources import open_for_marking as open_for_marking
 from ._names import Naming as Naming
 from ._rows import read_library as read_library
 from ._store import Store as Store

@@ -9,13 +9,19 @@ from fastapi.responses import JSONResponse
 from vistransfer._typing import StrPath
 from vistransfer.exceptions import InputError
 from vistransfer.library import Library
-from vistransfer.library.internal import ClipChangedError, ClipGoneError, Workbench
+from vistransfer.library.internal import (
+    ClipChangedError,
+    ClipGoneError,
+    ConflictError,
+    Marking,
+    Workbench,
+)
 from vistransfer.tasks import SimilarityModel
 from vistransfer.web.clips import as_text
 from vistransfer.web.guard import Guard
-from vistransfer.web.routes import cards, search, shell, teach
+from vistransfer.web.routes import cards, search, shell, teach, timeline
 
-_STATUSES = {InputError: 400, ClipGoneError: 404, ClipChangedError: 409}
+_STATUSES = {InputError: 400, ClipGoneError: 404, ClipChangedError: 409, ConflictError: 409}
 
 
 def create_app(
@@ -24,6 +30,7 @@ def create_app(
     *,
     host: str = "127.0.0.1",
     seed: int = 0,
+    jobs: int | None = None,
 ) -> FastAPI:
     """The application for one library. Searches use `model`, or what has been taught if asked."""
     folder = library.folder if isinstance(library, Library) else Path(library)
@@ -32,6 +39,8 @@ def create_app(
     app.middleware("http")(Guard(host))
     for error, status in _STATUSES.items():
         app.add_exception_handler(error, partial(_refuse, status))
+    app.state.marking = Marking(bench.store, jobs)
+    app.include_router(timeline.router(app.state.marking))
     # The shell comes last, since it answers to any name at the top.
     for routes in (cards, search, teach, shell):
         app.include_router(routes.router(bench))

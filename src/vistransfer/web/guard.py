@@ -9,9 +9,11 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
 MAX_BODY_BYTES = 4096
+# An edit of marks may hold a whole imported file.
+_LARGER_BODIES = {"/api/timeline/edit": 32 * 2**20}
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src blob:; base-uri 'none'; "
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -55,8 +57,9 @@ class Guard:
             if headers.get("content-type", "").partition(";")[0] != "application/json":
                 return 415, "the body must be JSON"
             length = headers.get("content-length", "")
-            if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
-                return 413, f"the body must state its length, of {MAX_BODY_BYTES} bytes at most"
+            limit = _LARGER_BODIES.get(request.scope["path"], MAX_BODY_BYTES)
+            if not length.isdecimal() or int(length) > limit:
+                return 413, f"the body must state its length, of {limit} bytes at most"
         return None
 
     def _is_own(self, authority: str) -> bool:

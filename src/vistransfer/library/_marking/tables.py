@@ -1,10 +1,10 @@
-"""The tables that format 2 adds for marking. Times are whole milliseconds from a file's start."""
+"""The tables that format 2 adds for marking. Times are seconds, rounded to a millisecond."""
 
 MARKING_TABLES = (
     """CREATE TABLE recordings (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, path TEXT NOT NULL, fragment TEXT NOT NULL,
-        source TEXT NOT NULL, stamp TEXT NOT NULL, content TEXT NOT NULL, listed INTEGER NOT NULL,
-        footage TEXT
+        stamp TEXT NOT NULL, digest TEXT NOT NULL, present INTEGER NOT NULL,
+        changed INTEGER NOT NULL, footage TEXT
     )""",
     "CREATE TABLE recording_groups (recording INTEGER PRIMARY KEY, name TEXT NOT NULL)",
     """CREATE TABLE classes (
@@ -12,9 +12,12 @@ MARKING_TABLES = (
         colour TEXT NOT NULL, position INTEGER NOT NULL
     )""",
     """CREATE TABLE marks (
-        recording INTEGER, start_ms INTEGER, end_ms INTEGER, class INTEGER, accepted INTEGER,
-        PRIMARY KEY (recording, start_ms, class)
+        recording INTEGER, start REAL, "end" REAL NOT NULL, class_id INTEGER, probability REAL,
+        PRIMARY KEY (recording, start, class_id)
     ) WITHOUT ROWID""",
     "CREATE TABLE edits (id INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE, json TEXT NOT NULL)",
-    "CREATE TABLE proposals (recording INTEGER PRIMARY KEY, json TEXT NOT NULL)",
+    """CREATE TABLE proposals (
+        recording INTEGER PRIMARY KEY, doubts TEXT NOT NULL, bouts TEXT NOT NULL,
+        uncertainty TEXT NOT NULL
+    )""",
 )

@@ -4,8 +4,9 @@
 import * as search from "./search.js";
 import { $, count, dismiss, here, onSummary, refreshSummary, report } from "./shell.js";
 import * as teach from "./teach.js";
+import * as timeline from "./timeline/index.js";
 
-const SCREENS = { search, teach };
+const SCREENS = { search, teach, timeline };
 const SUMMARY_INTERVAL = 5000;
 
 let current;

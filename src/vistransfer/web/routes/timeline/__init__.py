@@ -1,0 +1,13 @@
+"""The Timeline screen's routes, all under /api/timeline."""
+
+from fastapi import APIRouter
+
+from vistransfer.library.internal import Marking
+from vistransfer.web.routes.timeline import edits, files, player, reading
+
+
+def router(marking: Marking) -> APIRouter:
+    routes = APIRouter()
+    for part in (reading, edits, files, player):
+        routes.include_router(part.router(marking), prefix="/api/timeline")
+    return routes
