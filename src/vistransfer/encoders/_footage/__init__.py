@@ -1,0 +1,1 @@
+"""Descriptions of long recordings, several times a second."""
