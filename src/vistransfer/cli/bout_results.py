@@ -49,8 +49,8 @@ class BoutResults:
     ) -> "BoutResults":
         output.destinations.named(statistics, transitions, report)
         for path in (statistics, transitions):
-            _check_suffix(path, ".csv", ".tsv", ".xlsx")
-        _check_suffix(report, ".html", ".htm")
+            check_suffix(path, ".csv", ".tsv", ".xlsx")
+        check_suffix(report, ".html", ".htm")
         bins = None
         if bin_seconds is not None:
             if statistics is None or not 0 < bin_seconds < float("inf"):
@@ -83,7 +83,7 @@ class BoutResults:
                 announce(output, key, path)
 
 
-def _check_suffix(path: Path | None, *known: str) -> None:
+def check_suffix(path: Path | None, *known: str) -> None:
     if path and path.suffix.lower() not in known and not is_stream(path):
         raise InputError(f"{path}: the suffix must name a format: {', '.join(known)}")
 

@@ -20,6 +20,7 @@ from ._marks.files import Marks as Marks
 from ._marks.files import bout_files as bout_files
 from ._marks.files import holds_marks as holds_marks
 from ._marks.paths import length_and_rate as length_and_rate
+from ._marks.paths import relative_paths as relative_paths
 from ._names import class_key as class_key
 from ._names import unify_spellings as unify_spellings
 from ._pairs import is_pair_table as is_pair_table

@@ -9,6 +9,11 @@ from ._embed import download_first as download_first
 from ._embed import map_items as map_items
 from ._fingerprint import Fingerprint as Fingerprint
 from ._fingerprint import fingerprint_in_words as fingerprint_in_words
+from ._footage.pretrained import Windows as Windows
+from ._footage.pretrained import nearest as nearest
+from ._footage.samples import RATE as RATE
+from ._footage.samples import VERSION as VERSION
+from ._footage.samples import Footage as Footage
 from ._layout import part_columns as part_columns
 from ._layout import prior_names as prior_names
 from ._layout import text_columns as text_columns

@@ -15,3 +15,4 @@ from ._table import get_method as get_method
 from ._table import list_methods as list_methods
 from ._target_split import DomainKFold as DomainKFold
 from ._target_split import TargetKFold as TargetKFold
+from ._timeline.guard import TimelineGuard as TimelineGuard

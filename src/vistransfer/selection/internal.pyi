@@ -20,3 +20,6 @@ from ._similarity.recipe import SourceData as SourceData
 from ._similarity.sampling import class_folds as class_folds
 from ._similarity.validation import FEWEST_CLASSES as FEWEST_CLASSES
 from ._similarity.validation import PairValidation as PairValidation
+from ._timeline import COMMONEST as COMMONEST
+from ._timeline import SINGLE_WINDOWS as SINGLE_WINDOWS
+from ._timeline.trial import is_promising as is_promising

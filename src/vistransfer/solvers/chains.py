@@ -11,12 +11,12 @@ before the first step; and `change` (n_steps,), a factor on beginning a bout at 
 """
 
 import numpy as np
-from numba import njit
 
 from vistransfer._typing import Array
+from vistransfer.solvers.compiling import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_path(
     evidence: Array, first: Array, stay: Array, order: Array, start: Array, change: Array
 ) -> Array:
@@ -51,7 +51,7 @@ def best_path(
     return path
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def stage_weights(
     evidence: Array, first: Array, stay: Array, order: Array, start: Array, change: Array
 ) -> Array:

@@ -13,6 +13,9 @@ from ._similarity.evaluation import evaluate_similarity as evaluate_similarity
 from ._similarity.model import SimilarityModel as SimilarityModel
 from ._timeline.evaluation import TimelineEvaluation as TimelineEvaluation
 from ._timeline.evaluation import evaluate_timeline as evaluate_timeline
+from ._timeline.lanes import TrackTimeline as TrackTimeline
+from ._timeline.model import TimelineModel as TimelineModel
+from ._timeline.recordings import describe_recordings as describe_recordings
 from ._timeline.statistics import bout_statistics as bout_statistics
 from ._timeline.statistics import bout_transitions as bout_transitions
 from ._timeline.windows import Timeline as Timeline

@@ -1,0 +1,2 @@
+from ._classifier import ContextClassifier as ContextClassifier
+from ._decoder import BoutDecoder as BoutDecoder

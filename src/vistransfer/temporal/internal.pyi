@@ -1,3 +1,9 @@
+from ._context import in_context as in_context
+from ._context import recording_offsets as recording_offsets
+from ._context import trusted_length as trusted_length
+from ._context import windows as windows
+from ._discriminant import IMPOSSIBLE as IMPOSSIBLE
+from ._discriminant import Scatter as Scatter
 from ._measures import Lane as Lane
 from ._measures import align as align
 from ._measures import bout_scores as bout_scores
@@ -6,3 +12,5 @@ from ._measures import confusion_seconds as confusion_seconds
 from ._measures import kappa as kappa
 from ._statistics import bout_totals as bout_totals
 from ._statistics import transition_counts as transition_counts
+from ._steps import Steps as Steps
+from ._steps import stretches as stretches

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from vistransfer._typing import Array
-from vistransfer.encoders._cache import cached, content_key, is_cached
+from vistransfer.encoders._cache import cached_for, content_key, is_cached_for
 from vistransfer.encoders._footage.layout import SIZE, describe_layout
 from vistransfer.encoders._footage.shots import find_cuts, is_unchanged, thumbnails
 from vistransfer.encoders._footage.subject import describe_subject
@@ -51,7 +51,7 @@ class Footage:
         if item.is_image:
             raise UnreadableMediaError(f"{item}: a still image has no timeline")
         content = content_key(item)
-        span = cached("spans", content, lambda: {"span": np.array(span_of(item))})["span"]
+        span = cached_for(item, "spans", content, lambda: {"span": np.array(span_of(item))})["span"]
         # Workers elsewhere have another working directory.
         return cls(replace(item, path=item.path.absolute()), content, *span.tolist())
 
@@ -76,11 +76,11 @@ class Footage:
         return [range(*pair) for pair in pairwise(bounds.tolist())]
 
     def is_described(self, part: range) -> bool:
-        return is_cached(_SECTION, self._key(part))
+        return is_cached_for(self.item, _SECTION, self._key(part))
 
     def described(self, part: range) -> Mapping[str, Array]:
         """A row for each sample: "cuts", "still", and blocks named as "layout: flow"."""
-        return cached(_SECTION, self._key(part), lambda: self._describe(part))
+        return cached_for(self.item, _SECTION, self._key(part), lambda: self._describe(part))
 
     def _key(self, part: range) -> str:
         return f"{VERSION} {self.content} {part.start} {part.stop}"
@@ -103,7 +103,9 @@ def describe_frames(frames: list[Array]) -> dict[str, Array]:
     pictures = np.array([cv2.resize(frame, SIZE) for frame in frames])
     small = thumbnails(pictures)
     cuts = find_cuts(small)
-    shots = list(map(_describe_shot, *(np.split(a, np.flatnonzero(cuts)) for a in (pictures, grey))))
+    shots = list(
+        map(_describe_shot, *(np.split(a, np.flatnonzero(cuts)) for a in (pictures, grey)))
+    )
     blocks = {name: np.float16(np.vstack([shot[name] for shot in shots])) for name in shots[0]}
     return {"cuts": cuts, "still": np.array(list(_stillness(small))), **blocks}
 

@@ -89,7 +89,9 @@ def _follow(foreground: Array) -> tuple[Array, Array, Array]:
             spread = np.array([m["mu20"], m["mu11"], m["mu11"], m["mu02"]]) / m["m00"]
             row[:] = m["m00"], m["m10"] / m["m00"], m["m01"] / m["m00"], *spread
             reach = 6 * (spread[0] + spread[3] + 1)
-            along = [np.exp(-np.square(a - c) / reach) for a, c in [(down, row[2]), (across, row[1])]]
+            along = [
+                np.exp(-np.square(a - c) / reach) for a, c in [(down, row[2]), (across, row[1])]
+            ]
             near = weights * np.outer(*along).astype(np.float32)
     mass = 4 * found[:, 0]
     # Where the subject has faded into the background, the window stays where it was last seen.

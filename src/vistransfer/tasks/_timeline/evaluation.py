@@ -13,7 +13,7 @@ from vistransfer.data import Bouts, read_bouts
 from vistransfer.data.internal import NONE, Marks, unify_spellings
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import Gain
-from vistransfer.selection.internal import cluster_ids, paired_gain
+from vistransfer.selection.internal import COMMONEST, SINGLE_WINDOWS, cluster_ids, paired_gain
 from vistransfer.tasks._timeline.comparison import (
     Comparison,
     commonest_class,
@@ -22,8 +22,6 @@ from vistransfer.tasks._timeline.comparison import (
     recording_ends,
     scores_by_class,
 )
-
-SINGLE_WINDOWS, COMMONEST = "single windows", "the commonest class"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,60 @@
+"""What comes before and after each sample, and what a whole recording has in common."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from vistransfer._typing import Array
+from vistransfer.temporal._steps import Steps
+
+# Each further pair of windows is this many times as far away, and as wide, as the one before it
+# (benchmarks/timeline.py surgery).
+_FURTHER, _WIDER = 2.6, 2.25
+_DEVIATIONS = 2.0  # where a window's weights end
+_CHUNK_ROWS = 4096
+
+
+def windows(width: float, n_context: int) -> list[tuple[int, float]]:
+    """Each window's offset and standard deviation, in samples. The nearer ones come first."""
+    pairs = [(round(2 * width * _FURTHER**i), 4 / 3 * width * _WIDER**i) for i in range(n_context)]
+    return [(0, width), *((sign * offset, sigma) for offset, sigma in pairs for sign in (-1, 1))]
+
+
+def in_context(
+    X: Array, steps: Steps, width: float, n_context: int
+) -> Iterator[tuple[slice, Array]]:
+    """Chunks of rows, each row as its windows' means side by side. No window crosses a cut."""
+    wanted = windows(width, n_context)
+    reach = int(wanted[-1][0] + _DEVIATIONS * wanted[-1][1]) + 2
+    for shot in steps.shots:
+        for start in range(shot.start, shot.stop, _CHUNK_ROWS):
+            stop = min(start + _CHUNK_ROWS, shot.stop)
+            first = max(start - reach, shot.start)
+            near = X[first : min(stop + reach, shot.stop)]
+            means = {sigma: _smoothed(near, sigma) for sigma in {sigma for _, sigma in wanted}}
+            own = np.arange(start, stop) - first
+            columns = [means[sigma].take(own + offset, 0, mode="clip") for offset, sigma in wanted]
+            yield slice(start, stop), np.hstack(columns)
+
+
+def _smoothed(X: Array, sigma: float) -> Array:
+    if not sigma:
+        return X
+    return gaussian_filter1d(X, sigma, axis=0, mode="reflect", truncate=_DEVIATIONS)
+
+
+def recording_offsets(X: Array, steps: Steps, mean: Array, full_length: float) -> Array:
+    """How far each recording's mean lies from `mean`, shape (n_recordings, n_features).
+
+    A recording of fewer than `full_length` rows holds few bouts, so that its mean tells more of
+    their classes than of the scene. Its offset is shrunk accordingly.
+    """
+    trust = [min((own.stop - own.start) / full_length, 1) ** 2 for own in steps.recordings]
+    means = np.array([X[own].mean(axis=0, dtype=float) for own in steps.recordings])
+    return ((means - mean) * np.array(trust)[:, None]).astype(X.dtype)
+
+
+def trusted_length(steps: Steps) -> float:
+    """The `full_length` that goes with these recordings: half the usual one, and at most 300."""
+    return min(float(np.median(np.bincount(steps.numbers))) / 2, 300)
