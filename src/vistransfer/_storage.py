@@ -27,7 +27,9 @@ OBJECTS = (
 )
 
 # The names of a library's own files, in a folder that holds ``library.sqlite``.
-LIBRARY_FILE = re.compile(r"library\.sqlite.*|index\.lock|vocabulary\.npz|.+\.f32", re.IGNORECASE)
+LIBRARY_FILE = re.compile(
+    r"library\.sqlite.*|index\.lock|vocabulary\.npz|timeline\.model|.+\.f32", re.IGNORECASE
+)
 # A folder's list of the files that a command wrote under names of its own choosing.
 RECORD = ".vistransfer-written"
 # The command sets this: for each such file, the folder whose record is to list it.

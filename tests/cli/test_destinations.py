@@ -1,20 +1,24 @@
 """No command's output may cost the user a file."""
 
-import inspect
 import os
+import re
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple, get_type_hints
 
 import numpy as np
 import pytest
 import scipy.io
 from PIL import Image
+from typer.main import get_command
 
 from tests.library import colours
 from vistransfer._storage import RECORD, write_text
-from vistransfer.cli.app import app, experiment_app
+from vistransfer.cli.app import app
+from vistransfer.data import read_bouts, write_bouts
 from vistransfer.library import Library
 from vistransfer.library._answers import Answer, Answers
 from vistransfer.library._store import Store
@@ -31,45 +35,54 @@ INPUTS = {
     "data.npz": ["data.npz"],
     "data.mat#X=fts,label=y": ["data.mat"],
     "lib": ["lib/library.sqlite", "lib/vectors-0.f32", "clips/red/0.mp4"],
+    "pairs.csv": ["pairs.csv", "clips/red/0.mp4"],
+    "marks.csv": ["marks.csv", "match.mp4"],
+    "marked": ["marked/match.eaf", "match.mp4"],
+    "marked/match.eaf#tier=default": ["marked/match.eaf"],
+    "model.vt": ["model.vt"],
 }
-PAIRS = {"pairs.csv": ["pairs.csv", "clips/red/0.mp4"]}
-LIBRARY = {"lib": INPUTS["lib"]}
-MODEL = {"model.vt": ["model.vt"]}
-TABLE = {"table.csv": ["table.csv"]}
-COMMANDS = [
-    ("adapt --target {} -o", INPUTS | TABLE),
-    ("adapt --target other.npz --source {} -o", INPUTS),
-    ("adapt --target other.npz --unlabeled {} -o", INPUTS),
-    ("adapt --target other.npz --class-map {} -o", TABLE),
-    ("adapt --target other.npz --correspondences {} -o", TABLE),
-    ("attributes {} -o", INPUTS),
-    ("attributes --phrases {} -o", TABLE),
-    ("embed {} -o", INPUTS),
-    ("embed other.npz --source {} -o", INPUTS),
-    ("embed other.npz --model {} -o", MODEL),
-    ("evaluate {} --report", INPUTS | PAIRS),
-    ("evaluate other.npz --source {} --report", INPUTS),
-    ("evaluate other.npz --model {} --report", MODEL),
-    ("fit {} -o", INPUTS | PAIRS),
-    ("fit pairs.csv --clips {} -o", INPUTS),
-    ("fit other.npz --attributes {} -o", TABLE),
-    ("fit other.npz --phrases {} -o", TABLE),
-    ("group {} -o", LIBRARY),
-    ("group lib --model {} -o", MODEL),
-    ("index {} -o", INPUTS),
-    ("predict {} --model model.vt -o", INPUTS),
-    ("predict {} --model model.vt --window 1 -o", INPUTS),
-    ("predict other.npz --examples {} -o new.csv --save-model", INPUTS),
-    ("predict other.npz --model {} -o", MODEL),
-    ("score {} -o", PAIRS),
-    ("score pairs.csv --unlabeled {} -o", INPUTS),
-    ("search {} --text red -o", LIBRARY),
-    ("search lib --like {} -o", INPUTS),
-    ("serve {} --export", LIBRARY),
-    ("shift other.npz {} -o", INPUTS),
-    ("demo -o", INPUTS),
-    ("experiment few-shot {} -o", INPUTS),
-]
+NOT_CLIPS = {"model.vt", "marked"}
+# Any other Path counts as an output, so a new one is tried without being listed.
+PATHS_READ = {"attributes", "class_map", "correspondences", "folder", "model", "phrases"}
+# A new parameter that is text, and has no metavar that marks it as a path, must be listed here.
+NOT_PATHS = set(
+    "classes classifier cluster crop device encoder exclude host lessons method methods metric "
+    "modes percents prepare quality settings shots sizes space space_time static text transfer "
+    "unmarked descriptions".split()
+)
+# A model is brought up to date in place.
+UPDATES = {("adapt", "sources", "out"), ("predict", "model", "save_model")}
+
+
+class Parameter(NamedTuple):
+    name: str
+    flag: list[str]
+    is_required: bool
+    is_path: bool
+
+
+def commands(group, words=()):
+    for name, command in group.commands.items():
+        is_group = hasattr(command, "commands")
+        yield from commands(command, [name]) if is_group else [([*words, name], command)]
+
+
+def parameters(command):
+    """Those that may name a file: the inputs, and then the outputs."""
+    hints, inputs, outputs = get_type_hints(command.callback), [], []
+    for own in command.params:
+        types = set(re.findall(r"\b(Path|str)\b", str(hints.get(own.name))))
+        flag = own.opts[:1] if own.opts[0].startswith("-") else []
+        found = Parameter(own.name, flag, own.required, "Path" in types)
+        if found.is_path and own.name not in PATHS_READ:
+            outputs.append(found)
+        elif types and own.name not in NOT_PATHS:
+            inputs.append(found)
+    return inputs, outputs
+
+
+ROOT = get_command(app)
+WRITERS = {" ".join(words): own for words, own in commands(ROOT) if parameters(own)[1]}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -93,7 +106,8 @@ def originals(tmp_path_factory, cli, colour_encoder):
         Image.new("RGB", (8, 8), "red").save(root / name)
     write_text(root / "clips.csv", "path\nclips/red/0.mp4\ncamera.bin\npictures/red/a.png\n")
     write_text(root / "pairs.csv", "a,b,same\nclips/red/0.mp4,clips/red/1.mp4,1\n")
-    write_text(root / "table.csv", "source,target\nred,blue\n")
+    write_text(root / "marks.csv", "path,start,end,label\nmatch.mp4,0,1,red\nmatch.mp4,1,2,blue\n")
+    write_bouts(read_bouts(root / "marks.csv"), root / "marked" / "match.eaf")
     X, y = rng.normal(size=(8, 3)), np.arange(8) % 2
     for name in ("data.npz", "other.npz"):
         np.savez(root / name, X=X, label=y)
@@ -114,39 +128,65 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture(scope="module")
-def run():
-    """Like `cli`, but the command is built once, which hundreds of runs need."""
-    from typer.main import get_command
+def aims(name, inputs, outputs):
+    """For each output: an input parameter, its value, and a file that it reaches."""
+    # The experiments share their checks, so all but one get by with a few kinds.
+    is_thorough = not name.startswith("experiment") or name.endswith("few-shot")
+    for number, (output, given) in enumerate(product(outputs, inputs)):
+        kinds = ["model.vt"] if given.is_path else ["model.vt", "data.mat#X=fts,label=y", "marked"]
+        if given.name == "folder":
+            kinds = ["lib"]
+        elif given is inputs[0] and is_thorough and not (given.is_path or number):
+            kinds = list(INPUTS)
+        elif not is_thorough:
+            kinds = kinds[:1]
+        for kind in kinds:
+            is_update = kind == "model.vt" and (name, given.name, output.name) in UPDATES
+            is_refused_unread = name == "shift" and kind in NOT_CLIPS
+            # A timeline's tables do not go with these inputs, which is refused first.
+            is_for_clips = name == "evaluate" and given.name not in (
+                "given",
+                "predicted",
+                "sources",
+            )
+            is_refused_unread |= is_for_clips and output.name != "report"
+            if not (is_update or is_refused_unread):
+                yield from ((output, given, kind, file) for file in INPUTS[kind])
 
-    command = get_command(app)
-    return lambda *arguments: command.main(list(map(str, arguments)), standalone_mode=False)
 
-
-@pytest.mark.parametrize(("command", "inputs"), COMMANDS, ids=[c for c, _ in COMMANDS])
-def test_no_output_replaces_an_input(run, here, capsys, command, inputs):
-    before = contents(here)
-    for given, files in inputs.items():
-        for file in files:
-            # A link's suffix is the one that the command asks for, so that it cannot object.
-            link = Path("../link" + {"embed": ".npz", "shift": ".png"}.get(command[:5], ".csv"))
-            link.symlink_to(Path(file).resolve())
-            for out in (file, link):
-                assert run(*command.format(given).split(), out) == 2, (given, out)
-                assert capsys.readouterr().err.startswith(f"error: {out}: ")
-            link.unlink()
+@pytest.mark.parametrize("name", WRITERS)
+def test_no_output_replaces_an_input(here, capsys, name):
+    inputs, outputs = parameters(WRITERS[name])
+    inputs = inputs or [Parameter("nothing", [], False, False)]
+    before, tried = contents(here), set()
+    # A link's suffix is the one that the command asks for, so that it cannot object.
+    link = Path("../link" + {"embed": ".npz", "shift": ".png"}.get(name, ".csv"))
+    for output, given, kind, file in aims(name, inputs, outputs):
+        link.symlink_to(Path(file).resolve())
+        for out in (file, link):
+            values = {p.name: "lib" if p.name == "folder" else "other.npz" for p in inputs}
+            values |= {p.name: f"new-{p.name}{link.suffix}" for p in outputs}
+            values |= {given.name: kind, output.name: out}
+            used = [p for p in inputs + outputs if p.is_required or p in (given, output)]
+            words = [str(w) for p in used if p.name != "nothing" for w in (*p.flag, values[p.name])]
+            assert ROOT.main([*name.split(), *words], standalone_mode=False) == 2, words
+            assert capsys.readouterr().err.startswith(f"error: {out}: "), words
+        link.unlink()
+        tried.add((output.name, given.name))
     assert contents(here) == before
+    assert {output for output, _ in tried} == {p.name for p in outputs}
+    assert {given for _, given in tried} == {p.name for p in inputs}
 
 
-def test_every_command_that_writes_is_tried():
-    def writes(command):
-        flags = inspect.signature(command.callback).parameters
-        return {"out", "report", "export"} & set(flags)
+def test_the_commands_that_write_are_found():
+    assert {"demo", "evaluate", "serve", "experiment study"} <= set(WRITERS)
+    assert {"report", "statistics"} <= {p.name for p in parameters(WRITERS["evaluate"])[1]}
 
-    tried = {command.split()[0] for command, _ in COMMANDS}
-    assert {c.callback.__name__ for c in app.registered_commands if writes(c)} <= tried
-    for command in experiment_app.registered_commands:
-        assert "shared.experiment(out" in inspect.getsource(command.callback)
+
+def test_every_file_of_a_library_is_kept(cli, here):
+    cli("group", "lib", "-k", 2)  # which leaves what it worked out
+    for file in filter(Path.is_file, Path("lib").rglob("*")):
+        assert "part of a library" in cli("group", "lib", "-o", file, status=2)
 
 
 @pytest.mark.parametrize(
@@ -201,6 +241,7 @@ def test_an_export_may_grow_and_change_but_not_shrink(cli, here):
         cli("serve", "lib", "--export", "answers")
     before = contents(here / "answers")
     assert before[Path("answers/pairs.csv")].endswith(b",0\n")
+    answers.undo()  # the pair's earlier answer stands again
     answers.undo()
     assert "1 of its rows" in cli("serve", "lib", "--export", "answers", status=2)
     assert contents(here / "answers") == before

@@ -59,15 +59,18 @@ class Destinations:
             self._check_file(path)
             if _has_content(path) and _is_media(path):
                 raise InputError(f"{path}: this is a recording or picture; write to another file")
+            self._check_among_marks(path)
 
     def picture(self, path: Path, collections: Iterable["Collection"]) -> None:
-        """Check a picture that the user named. It may replace any but those of `collections`."""
+        """Check a picture that the user named. It may replace a PNG that is not an input."""
         self._forget(path)
         self._check_file(path)
         items = (item.path for collection in collections for item in collection.items or ())
         real = path.resolve()
         if _has_content(path) and any(_same(real, i) or _same(real.parent, i) for i in items):
             raise InputError(f"{path}: this is also an input; write to another file")
+        if _has_content(path) and real.suffix.lower() != ".png":
+            raise InputError(f"{path}: this leads to {real.name}; write to another file")
         if any(real.is_relative_to(given.resolve()) for given in self._input_paths()):
             self.recorded_in[path] = path.parent  # or the next run would take it for an input
 
@@ -125,6 +128,18 @@ class Destinations:
                 with atomic_write(path) as stream:
                     stream.write(table.read_bytes())
         return result
+
+    def _check_among_marks(self, path: Path) -> None:
+        """A folder stands for its annotation tools' files, except those that a run wrote there."""
+        real = Path(os.path.realpath(path))
+        if is_stream(path) or not any(_same(real.parent, i) for i in self._input_paths()):
+            return
+        from vistransfer.data.internal import is_tool_file
+
+        if _has_content(real) and is_tool_file(real) and not is_recorded(real, real.parent):
+            raise InputError(f"{path}: these marks are in an input folder; write to another file")
+        if {".boris", ".eaf", ".json"} & {suffix.lower() for suffix in path.suffixes}:
+            self.recorded_in[path] = path.parent
 
     def _forget(self, *arguments: Any) -> None:
         self._inputs = [given for given in self._inputs if all(given is not a for a in arguments)]

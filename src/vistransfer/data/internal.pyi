@@ -19,6 +19,7 @@ from ._marks.files import BOUT_FORMATS as BOUT_FORMATS
 from ._marks.files import Marks as Marks
 from ._marks.files import bout_files as bout_files
 from ._marks.files import holds_marks as holds_marks
+from ._marks.files import is_tool_file as is_tool_file
 from ._marks.paths import length_and_rate as length_and_rate
 from ._marks.paths import relative_paths as relative_paths
 from ._names import class_key as class_key
