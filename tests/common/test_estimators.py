@@ -37,13 +37,6 @@ def test_options_follow_scikit_learn(case):
     assert estimator.__doc__
 
 
-@for_cases("scikit-learn", lambda case: case.convention in ("rows", "labels"))
-def test_scikit_learn_checks(case):
-    estimator_checks.check_estimator(
-        case.build(PROBLEM), expected_failed_checks=case.exempt, on_skip=None
-    )
-
-
 @for_cases("unfitted")
 def test_unfitted_use_is_refused(case):
     with pytest.raises(NotFittedError):

@@ -1,0 +1,65 @@
+"""scikit-learn's own checks on every case, through ``conventions.plain``, less the exemptions."""
+
+from inspect import signature
+
+import pytest
+from sklearn.base import is_classifier
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from tests.common.conventions import plain
+from tests.common.suite import CASES, PROBLEM, QUIET
+
+pytestmark = QUIET
+
+# The checks are about the interface, so they need few iterations and no tight tolerance.
+CHEAP = {"max_iter": 10, "n_rounds": 3, "n_steps": 2, "n_candidates": 10, "n_splits": 5}
+
+EQUIVALENCE = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+WORDING = ["check_estimators_empty_data_messages", "check_n_features_in_after_fitting"]
+
+
+def exemptions(case, estimator):
+    """Each check that cannot apply to this case, with the reason."""
+    arguments, found = set(signature(type(estimator).fit).parameters), {}
+    is_two_views = bool(arguments & {"X_source", "correspondences", "sources"})
+    if case.takes_pairs or is_two_views or "domain" in arguments:
+        found["check_fit2d_1sample"] = "one row cannot give two domains, views or kinds of pair"
+    if case.takes_pairs or "X_source" in arguments:
+        found |= dict.fromkeys(WORDING, "the refusal speaks of pairs or views, not of X")
+    if case.convention != "labels":
+        reason = "domains, folds, bandwidths and random draws go by rows, whatever their weights"
+        found |= dict.fromkeys(EQUIVALENCE, reason)
+    if case.convention not in ("labels", "regression", "rows"):
+        found["check_requires_y_none"] = "None means no labels, and the refusal says which it needs"
+    if is_two_views and is_classifier(estimator):
+        found["check_supervised_y_2d"] = "fit takes labels by view, not scikit-learn's y"
+    return found | case.exempt
+
+
+def cheapened(estimator):
+    options = estimator.get_params()
+    limits = {name: CHEAP.get(name.rpartition("__")[2]) for name in options}
+    return estimator.set_params(
+        **{name: limit for name, limit in limits.items() if limit and (options[name] or 0) > limit}
+    )
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_scikit_learn_checks(case):
+    estimator = case.build(PROBLEM)
+    exempt, failures = exemptions(case, estimator), []
+    adapted = cheapened(plain(estimator, takes_pairs=case.takes_pairs))
+    checks = [
+        (instance, check)
+        for instance, check in estimator_checks_generator(adapted)
+        if check.func.__name__ not in exempt and "array_api" not in check.func.__name__
+    ]
+    for instance, check in checks:
+        try:
+            check(instance)
+        except Exception as error:
+            error.add_note(check.func.__name__)
+            failures.append(error)
+    assert len(checks) > 25
+    if failures:
+        raise ExceptionGroup(case.name, failures)
