@@ -25,7 +25,7 @@ from vistransfer.media.clip import Look
 from vistransfer.media.opening import open_clip
 from vistransfer.media.writing import write_video
 from vistransfer.tasks import AdaptedClassifier, Library, NamedClassifier
-from vistransfer.tasks._timeline.windows import default_threshold, label_windows
+from vistransfer.tasks._timeline.windows import label_windows
 
 RATE = 25
 
@@ -152,7 +152,8 @@ def background(scratch, names):
             }
             test, truth = clips.take(~known), np.where(wanted, clips.labels, "none")[~known]
             for kind, model in models.items():
-                found = label_windows(model, test, default_threshold(model))[0] == truth
+                steps = label_windows(model, test)
+                found = np.array(steps.classes)[steps.codes] == truth
                 rates[kind].append([found[truth != "none"].mean(), found[truth == "none"].mean()])
         for kind, rows in rates.items():
             print("{:<16}{:<12}{:26.0%}{:26.0%}".format(name, kind, *np.mean(rows, axis=0)))

@@ -8,16 +8,34 @@ from tests.library.colours import paint
 from vistransfer.data import Collection, read_collection
 from vistransfer.data._tables import read_table
 from vistransfer.encoders import embed
+from vistransfer.encoders.internal import Windowing
 from vistransfer.tasks import NamedClassifier
-from vistransfer.tasks._timeline.windows import Bout, Timeline, label_windows, merge_bouts
+from vistransfer.tasks._timeline.windows import (
+    Bout,
+    Timeline,
+    label_windows,
+    timeline_of,
+    window_edges,
+)
+
+GIVEN = SimpleNamespace(classes=["a", "b"], method="given", predict_proba=lambda rows: rows.X)
+
+
+def labels_of(steps):
+    return [steps.classes[code] for code in steps.codes]
+
+
+def test_by_default_doubt_is_not_none_and_does_not_break_a_bout():
+    first = np.array([0.7, 0.7, 0.45, 0.7, 0.7, 0.3, 0.3, 0.3, 0.3])
+    rows = Collection.from_vectors(np.c_[first, 1 - first])
+    assert labels_of(label_windows(GIVEN, rows, None, Windowing.of(2))) == [*"aaaaabbbb"]
 
 
 def test_windows_merge_into_bouts_that_tile_the_video():
     times = np.array([[0, 2], [1, 3], [2, 4], [3, 5], [4, 6.4]])
     first = np.array([0.9, 0.8, 0.6, 0.1, 0.9])
     rows = Collection.from_vectors(np.c_[first, 1 - first])
-    given = SimpleNamespace(classes=["a", "b"], method="given", predict_proba=lambda rows: rows.X)
-    bouts = merge_bouts(times, *label_windows(given, rows, threshold=0.75))
+    bouts = timeline_of("v", window_edges(times), label_windows(GIVEN, rows, 0.75)).bouts
     expected = [("a", 0, 2.5), ("none", 2.5, 3.5), ("b", 3.5, 4.5), ("a", 4.5, 6.4)]
     assert [bout[:3] for bout in bouts] == expected
     assert [bout.probability for bout in bouts] == pytest.approx([0.85, 0.4, 0.9, 0.9])
@@ -30,7 +48,7 @@ def test_the_nearer_of_two_names_is_not_enough(hub, real_data):
     rows = embed(clips.take([list(clips.labels).index(c) for c in ("Archery", "BaseballPitch")]))
     classifier = NamedClassifier.fit(["archery", "brushing teeth"])
     assert classifier.predict_proba(rows).max(axis=1).min() > 0.55
-    assert label_windows(classifier, rows, 0.55)[0].tolist() == ["archery", "none"]
+    assert labels_of(label_windows(classifier, rows)) == ["archery", "none"]
 
 
 def test_subtitles_keep_labels_as_text():
@@ -60,6 +78,8 @@ def test_predict_labels_a_long_video(footage, tmp_path, cli):
     assert out.with_suffix(".vtt").read_text().count("-->") == 3
     assert Image.open(out.with_suffix(".png")).width > 1000
 
+    first = cli(*predict, "--all-probabilities", "--json")["bouts"][0]
+    assert first["p(red)"] == first["probability"] > first["p(none)"] > 0
     assert [bout["label"] for bout in cli(*predict, "--threshold", 1, "--json")["bouts"]] == [
         "none"
     ]

@@ -22,8 +22,7 @@ Threshold = Annotated[
     Option(
         min=0,
         max=1,
-        help='With --window: a less probable class becomes "none". '
-        "By default, halfway from chance to certainty.",
+        help='With --window: time in which no class is this probable becomes "none".',
     ),
 ]
 Cluster = Annotated[

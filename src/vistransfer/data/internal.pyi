@@ -22,6 +22,7 @@ from ._marks.files import holds_marks as holds_marks
 from ._marks.files import is_tool_file as is_tool_file
 from ._marks.paths import length_and_rate as length_and_rate
 from ._marks.paths import relative_paths as relative_paths
+from ._marks.subtitles import subtitles as subtitles
 from ._names import class_key as class_key
 from ._names import unify_spellings as unify_spellings
 from ._pairs import is_pair_table as is_pair_table

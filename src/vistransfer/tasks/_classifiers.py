@@ -38,6 +38,8 @@ def load_classifier(path: StrPath) -> Classifier:
         return tasks.AdaptedClassifier.load(path)
     if kind == "named":
         return tasks.NamedClassifier.load(path)
+    if kind == "timeline":
+        raise InputError(f"{path}: this model labels recordings; use it with the timeline command")
     raise InputError(f"{path}: this is a {kind} model, and a classifier from adapt is needed")
 
 

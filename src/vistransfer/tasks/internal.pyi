@@ -12,6 +12,7 @@ from ._model_file.archive import read_model as read_model
 from ._similarity.fitting import read_target as read_target
 from ._similarity.model import KIND as KIND
 from ._timeline.descriptions import CHEAP_DESCRIPTIONS as CHEAP_DESCRIPTIONS
+from ._timeline.examples import timelines_by_model as timelines_by_model
 from ._timeline.lanes import as_bouts as as_bouts
 from ._timeline.lanes import doubtful_stretches as doubtful_stretches
 from ._timeline.recordings import recordings_in as recordings_in

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +39,7 @@ def predict(
 ) -> None:
     """Label clips or images, with a saved classifier or with the names of classes."""
     with running(as_json) as output:
-        from vistransfer.cli.timeline import cropped, files_beside, predict_over_time
+        from vistransfer.cli import timeline
         from vistransfer.data.internal import write_table
         from vistransfer.tasks.internal import load_classifier
 
@@ -46,8 +47,17 @@ def predict(
             raise InputError("--stride and --threshold go with --window")
         output.destinations.named(out)
         output.destinations.named(save_model, updating=[model])
-        collection = cropped(source_of_items, crop)
-        beside = [] if window is None else files_beside(output, out, len(collection))
+        collection = timeline.cropped(source_of_items, crop)
+        beside = [] if window is None else timeline.check_window_files(output, out, collection)
+        write = partial(
+            timeline.write_timelines, output, collection, out, beside, all_probabilities
+        )
+        for_windows = [classes, method, sources, attributes, phrases, encoder, quality, settings]
+        if window is not None and not (any(for_windows) or save_model or (model and examples)):
+            found = timeline.by_marks(output, collection, model, examples, crop, threshold, jobs)
+            if found:
+                write(found)
+                return
         if model:
             if classes or examples or method or sources or attributes or phrases:
                 raise InputError(
@@ -77,15 +87,8 @@ def predict(
         if save_model:
             classifier.save(save_model)
         if window is not None:
-            predict_over_time(
-                output,
-                classifier,
-                collection,
-                [out, *beside],
-                window=window,
-                stride=stride,
-                threshold=threshold,
-                jobs=jobs,
+            write(
+                timeline.by_windows(output, collection, classifier, window, stride, threshold, jobs)
             )
             return
 

@@ -28,14 +28,17 @@ class Network:
 
     def run(self, **inputs: Array) -> Array:
         """One pass, on one core. int8 scales by the whole input, so pass one clip at a time."""
-        if self.precision == "float16":
-            if self.builder in TOWERS and current_device.get():
-                return run_tower(self.checkpoint.fetch_folder(), self.builder, inputs["pixels"])
-            # Equal but for rounding, so what a GPU made can be used without one, or PyTorch.
-            return replace(self, precision="float32").run(**inputs)
+        if self.precision == "float16" and self.builder in TOWERS and current_device.get():
+            return run_tower(self.checkpoint.fetch_folder(), self.builder, inputs["pixels"])
+        return self.outputs(**inputs)[0]
+
+    def outputs(self, **inputs: Array) -> list[Array]:
+        """Every output of one pass on the processor."""
+        # Equal but for rounding, so what a GPU made can be used without one, or PyTorch.
+        network = replace(self, precision=self.precision.replace("float16", "float32"))
         with _loading:
-            session = _session(self)
-        return session.run(None, inputs)[0]
+            session = _session(network)
+        return session.run(None, inputs)
 
     def download(self) -> None:
         """Fetch the checkpoint now, unless the graph has been built."""

@@ -5,10 +5,17 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer.encoders._pretrained.graph import Attention, Checkpoint, FeedForward, Graph
 
-_LAYERS = 12
+_LAYERS, _EARLY_LAYER = 12, 2
 
 
-def xclip_video(weights: Checkpoint, precision: str) -> dict[str, Array]:
+def xclip_video_and_layers(weights: Checkpoint, precision: str) -> dict[str, Array]:
+    """`xclip_video`, and then the tokens that an early layer and the last but one give out."""
+    return xclip_video(weights, precision, layers=(_EARLY_LAYER, _LAYERS - 1))
+
+
+def xclip_video(
+    weights: Checkpoint, precision: str, layers: tuple[int, ...] = ()
+) -> dict[str, Array]:
     """From 8 frames, or one standing for 8 alike, to what ``get_video_features`` returns."""
     graph = Graph(precision=precision, epsilon=1e-5, activation="QuickGelu")
     positions = weights["vision_model.embeddings.position_embedding.weight"]
@@ -19,6 +26,7 @@ def xclip_video(weights: Checkpoint, precision: str) -> dict[str, Array]:
         positions,
     )
     x = graph.layer_norm(x, weights.affine("vision_model.pre_layernorm"))
+    tokens = []
     for i in range(_LAYERS):
         layer = f"vision_model.encoder.layers.{i}"
         # Each frame's class token sends a message; the messages attend to one another.
@@ -33,6 +41,7 @@ def xclip_video(weights: Checkpoint, precision: str) -> dict[str, Array]:
         n_queries = len(positions) if i < _LAYERS - 1 else 1
         x = graph.attend(x, clip_attention(weights, layer), heads=12, n_queries=n_queries)
         x = graph.feed_forward(x, clip_feed_forward(weights, layer))
+        tokens += [x] * (i + 1 in layers)
     x = graph.layer_norm(x, weights.affine("vision_model.post_layernorm"))
     x = graph.linear(x, weights.affine("visual_projection"), exact=True)
 
@@ -40,7 +49,8 @@ def xclip_video(weights: Checkpoint, precision: str) -> dict[str, Array]:
     x = graph.op("Add", frames, weights["mit.position_embedding"])
     x = graph.attend(x, clip_attention(weights, "mit.encoder.layers.0"), heads=8)
     x = graph.feed_forward(x, clip_feed_forward(weights, "mit.encoder.layers.0"))
-    return graph.serialise(graph.op("ReduceMean", graph.op("Add", x, frames), axes=[1], keepdims=0))
+    vector = graph.op("ReduceMean", graph.op("Add", x, frames), axes=[1], keepdims=0)
+    return graph.serialise(vector, *tokens)
 
 
 def clip_attention(

@@ -1,11 +1,10 @@
 """Labelling long videos over time."""
 
-import html
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -13,16 +12,18 @@ from scipy.special import expit
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.data import Collection, read_collection
-from vistransfer.data.internal import Input, class_key
+from vistransfer.data.internal import NONE, Input, class_key, subtitles
 from vistransfer.encoders.internal import Windowing, embed_windows
 from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
 
 if TYPE_CHECKING:
     from vistransfer.tasks._classifiers import Classifier
 
-NONE = "none"
 _BACKGROUND_NAMES = (NONE, "background")
-_BEATEN_PHRASES = 0.92
+# The share of the phrases that a name must beat. The first seldom rejects what does show a class;
+# the second rejects most of what does not (benchmarks/library_search.py background).
+_BEATEN_PHRASES, _BEATEN_WITH_THRESHOLD = 0.75, 0.92
+_WINDOWS_A_BOUT = 2
 
 
 class Bout(NamedTuple):
@@ -41,15 +42,19 @@ class Timeline:
     Attributes
     ----------
     id : str
+        The video, as the input names it.
     classes : list of str
         The possible labels. The last is "none".
     bouts : list of Bout
         Named tuples of `label`, `start`, `end` (seconds) and `probability`.
+    probabilities : ndarray of shape (n_bouts, n_classes), or None
+        Each class's mean probability over each bout.
     """
 
     id: str
     classes: list[str]
     bouts: list[Bout]
+    probabilities: Array | None = field(default=None, compare=False)
 
     def totals(self) -> dict[str, tuple[int, float]]:
         """Each class's number of bouts, and their seconds."""
@@ -58,12 +63,36 @@ class Timeline:
 
     def webvtt(self) -> str:
         """The bouts other than "none", as subtitles."""
-        cues = [
-            f"{_clock(start)} --> {_clock(end)}\n{html.escape(' '.join(label.split()), False)}\n"
-            for label, start, end, _ in self.bouts
-            if label != NONE
-        ]
-        return "\n".join(["WEBVTT\n", *cues])
+        return subtitles((start, end, label) for label, start, end, _ in self.bouts)
+
+
+class Steps(NamedTuple):
+    """Each step's label as a code, and its probabilities. The last class is "none"."""
+
+    classes: list[str]
+    codes: Array
+    probabilities: Array
+
+    @classmethod
+    def of(cls, classes: Sequence[str], probabilities: Array, codes: Array | None = None) -> Self:
+        """From a model's own classes, of which "none" and "background" become the last."""
+        is_named = np.array([class_key(name) not in _BACKGROUND_NAMES for name in classes])
+        names = [name for name, named in zip(classes, is_named, strict=True) if named]
+        joined = np.c_[probabilities[:, is_named], probabilities[:, ~is_named].sum(axis=1)]
+        new_code = np.where(is_named, np.cumsum(is_named) - 1, len(names))
+        return cls([*names, NONE], joined.argmax(1) if codes is None else new_code[codes], joined)
+
+    def above(self, threshold: float | None) -> Self:
+        """These steps, with "none" where the likeliest class is less probable than `threshold`."""
+        is_doubtful = self.probabilities[:, :-1].max(axis=1, initial=0) < (threshold or 0)
+        return self._replace(codes=np.where(is_doubtful, len(self.classes) - 1, self.codes))
+
+    @property
+    def confidence(self) -> Array:
+        """Each label's probability. For "none", it is that of any class but the likeliest."""
+        own = np.take_along_axis(self.probabilities, self.codes[:, None], axis=1)[:, 0]
+        others = 1 - self.probabilities[:, :-1].max(axis=1, initial=0)
+        return np.where(self.codes == len(self.classes) - 1, others, own)
 
 
 def label_over_time(
@@ -76,7 +105,7 @@ def label_over_time(
     jobs: int | None = None,
     executor: Executor | None = None,
 ) -> list[Timeline]:
-    """Classify overlapping windows of each video, and merge them into bouts.
+    """Classify overlapping windows of each video, and decode them into bouts.
 
     Parameters
     ----------
@@ -85,14 +114,17 @@ def label_over_time(
     source : INPUT
         Videos, or spans or regions of them.
     window : float, default=4
-        Seconds.
+        The length of a window in seconds.
     stride : float, default=None
         Seconds from one window to the next. None is half a window.
     threshold : float, default=None
-        A window whose best class is less probable is "none". None is halfway from chance to 1,
-        or 0 when the classifier has a class for the background.
+        A window whose best class is less probable is "none". By default, doubt between the
+        classes is no reason for that: a window is "none" only by a class for the background or,
+        with names alone, if none of the names fits it.
     jobs : int, default=None
+        The number of cores to use. None is all.
     executor : concurrent.futures.Executor, default=None
+        Workers that encode the windows in place of this machine's cores.
 
     Returns
     -------
@@ -100,18 +132,16 @@ def label_over_time(
         One for each readable video. Each of the others raises a `SkippedFileWarning`.
     """
     collection, windowing = read_collection(source), Windowing.of(window, stride)
-    threshold = default_threshold(classifier) if threshold is None else threshold
-    check_number("threshold", threshold, 0, 1)
+    check_number("threshold", 0 if threshold is None else threshold, 0, 1)
     if collection.X is not None or collection.items is None:
-        raise InputError(f"{collection.name}: these are vectors; --window needs the videos")
+        raise InputError(f"{collection.name}: these are vectors; `window` needs the videos")
     if still := next((item for item in collection.items if item.is_image), None):
-        raise InputError(f"{still}: a still image has no windows; leave --window out")
+        raise InputError(f"{still}: a still image has no windows; leave `window` out")
     if not (encoder := classifier.encoding.encoder):
         raise InputError("the model was fitted on feature files, and cannot encode video")
 
     results = embed_windows(collection.items, encoder, windowing, jobs=jobs, executor=executor)
     timelines, failures = [], []
-    outcomes = [*(name for name in _classes(classifier) if name != NONE), NONE]
     for name, result in zip(collection.ids, results, strict=True):
         try:
             if isinstance(result, UnreadableMediaError):
@@ -121,8 +151,8 @@ def label_over_time(
         except UnreadableMediaError as error:
             failures.append(SkippedFileWarning(name, str(error)))
             continue
-        bouts = merge_bouts(cut.times, *label_windows(classifier, rows, threshold))
-        timelines.append(Timeline(name, outcomes, bouts))
+        steps = label_windows(classifier, rows, threshold, windowing)
+        timelines.append(timeline_of(name, window_edges(cut.times), steps))
     if not timelines:
         raise UnreadableMediaError(failures[0].cause)
     for failure in failures:
@@ -130,55 +160,67 @@ def label_over_time(
     return timelines
 
 
-def default_threshold(classifier: "Classifier") -> float:
-    classes = _classes(classifier)
-    return 0.0 if NONE in classes else (1 + 1 / len(classes)) / 2
-
-
 def label_windows(
-    classifier: "Classifier", rows: Collection, threshold: float
-) -> tuple[Array, Array]:
-    """Each row's label and its probability: for "none", that of any but the likeliest class."""
-    names, probabilities = np.array(_classes(classifier), object), classifier.predict_proba(rows)
-    if NONE not in names:
-        probabilities = probabilities * _presence(classifier, rows.vectors)[:, None]
-    labels = np.where(probabilities.max(axis=1) < threshold, NONE, names[probabilities.argmax(1)])
-    best = probabilities[:, names != NONE].max(axis=1, initial=0)
-    return labels, np.where(labels == NONE, 1 - best, best)
+    classifier: "Classifier",
+    rows: Collection,
+    threshold: float | None = None,
+    windowing: Windowing | None = None,
+) -> Steps:
+    """Label each row. With a `windowing` they are a video's windows, and are decoded together."""
+    steps = Steps.of(classifier.classes, classifier.predict_proba(rows))
+    probabilities = evidence = steps.probabilities
+    if _has_names_alone(classifier) and not probabilities[:, -1].any():
+        beaten = _BEATEN_PHRASES if threshold is None else _BEATEN_WITH_THRESHOLD
+        presence = _presence(classifier, rows.vectors, beaten)[:, None]
+        named = probabilities[:, :-1]
+        probabilities = np.hstack([named * presence, 1 - presence])
+        # Doubt between two names is no evidence that neither is there.
+        evidence = np.hstack([named / named.max(axis=1, keepdims=True) * presence, 1 - presence])
+        evidence[:, -1] *= threshold is None  # a threshold alone decides what is "none"
+    codes = _decoded(evidence, windowing) if windowing else evidence.argmax(axis=1)
+    return Steps(steps.classes, codes, probabilities).above(threshold)
 
 
-def _presence(classifier: "Classifier", X: Array) -> Array:
-    """The chance that each row shows any of the classes. It is 1 unless they are names alone.
+def _decoded(evidence: Array, windowing: Windowing) -> Array:
+    """A bout is expected to last a few windows, so one doubtful window does not break it."""
+    from vistransfer.temporal import BoutDecoder
 
-    Of a few names, one always wins by far. So it must also fit better than most of a bank of
-    phrases; not than all, since some of those say the same thing.
+    scores, overlap = np.log(evidence + 1e-12), windowing.window / windowing.stride
+    return BoutDecoder(length=_WINDOWS_A_BOUT * overlap).fit(scores).predict(scores)
+
+
+def _has_names_alone(classifier: "Classifier") -> bool:
+    return classifier.method == "names" and not len(classifier.fitted_on)
+
+
+def _presence(classifier: Any, X: Array, beaten: float) -> Array:
+    """The chance that each row shows any of the named classes.
+
+    One of a few names always wins. So the winner must also fit the row better than the share
+    `beaten` of a bank of phrases; not than all of them, since some say the same thing.
     """
-    if classifier.method != "names" or len(classifier.fitted_on):
-        return np.ones(len(X))
     from vistransfer.encoders import embed_text
     from vistransfer.encoders.internal import read_phrases, text_columns
 
-    matcher: Any = getattr(classifier, "estimator", None)
-    worded = X[:, text_columns(classifier.encoding.fingerprint, X.shape[1]) or slice(None)]
-    rival = np.quantile(worded @ embed_text(read_phrases()).T, _BEATEN_PHRASES, axis=1)
+    matcher, encoding = classifier.estimator, classifier.encoding
+    columns = text_columns(encoding.fingerprint, encoding.width)
+    rival = np.quantile(X[:, columns] @ embed_text(read_phrases()).T, beaten, axis=1)
     return expit(matcher.sharpness * ((X @ matcher.names_.T).max(axis=1) - rival))
 
 
-def _classes(classifier: "Classifier") -> list[str]:
-    return [NONE if class_key(c) in _BACKGROUND_NAMES else c for c in classifier.classes]
+def window_edges(times: Array) -> Array:
+    """The seconds between windows. Those that overlap share their overlap equally."""
+    return np.r_[times[0, 0], (times[:-1, 1] + times[1:, 0]) / 2, times[-1, 1]].round(3)
 
 
-def merge_bouts(times: Array, labels: Array, confidence: Array) -> list[Bout]:
-    """Runs of windows with one label. Overlapping windows share their overlap equally."""
-    edges = np.r_[times[0, 0], (times[:-1, 1] + times[1:, 0]) / 2, times[-1, 1]].round(3)
-    bouts = []
-    for label, run in groupby(range(len(labels)), key=labels.__getitem__):
-        rows = list(run)
-        start, end = float(edges[rows[0]]), float(edges[rows[-1] + 1])
-        bouts.append(Bout(str(label), start, end, float(confidence[rows].mean())))
-    return bouts
-
-
-def _clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+def timeline_of(name: str, edges: Array, steps: Steps) -> Timeline:
+    """Join each run of steps that have one label into a bout."""
+    firsts = np.flatnonzero(np.diff(steps.codes, prepend=-1))
+    lasts, codes = np.r_[firsts[1:], len(steps.codes)], steps.codes[firsts]
+    means = np.add.reduceat(steps.probabilities, firsts) / (lasts - firsts)[:, None]
+    confidence = np.add.reduceat(steps.confidence, firsts) / (lasts - firsts)
+    spans = zip(
+        codes, edges[firsts].tolist(), edges[lasts].tolist(), confidence.tolist(), strict=True
+    )
+    bouts = [Bout(steps.classes[code], *values) for code, *values in spans]
+    return Timeline(name, steps.classes, bouts, means)
