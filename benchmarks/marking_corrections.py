@@ -13,7 +13,7 @@ even where the data set marks nothing. Needs VISTRANSFER_DATA.
 
 import sys
 import time
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,7 +55,7 @@ class User:
         ]
         edges = np.unique(np.clip(times, start, end).round(3)).tolist()
         added = []
-        for left, right in zip(edges[:-1], edges[1:], strict=True):
+        for left, right in pairwise(edges):
             middle = (left + right) / 2
             if not any(mark.start < middle < mark.end for mark in held):
                 self.seconds += right - left

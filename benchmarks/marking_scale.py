@@ -36,7 +36,8 @@ ACTIONS = """async (count) => {
     const $ = (id) => document.getElementById(id);
     const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     const until = async (test) => { do await frame(); while (!test()); };
-    const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    const press = (key) =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     const times = { seek: [], zoom: [], edit: [] };
     const timed = async (name, act, isDone) => {
         const began = performance.now();
@@ -51,7 +52,8 @@ ACTIONS = """async (count) => {
     for (let i = 0; i < count; i++) {
         const time = Math.random() * $("player").duration;
         await timed("seek", () => seek(time), () => !$("player").seeking);
-        await timed("zoom", () => document.querySelector("[data-command=zoomAll]").click(), () => true);
+        const zoomAll = document.querySelector("[data-command=zoomAll]");
+        await timed("zoom", () => zoomAll.click(), () => true);
         await timed("zoom", () => press("+"), () => true);
         await timed("edit", () => press("s"), () => $("saving").textContent === "Saved");
     }

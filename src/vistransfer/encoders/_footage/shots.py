@@ -1,5 +1,7 @@
 """How much the picture changes from one sample to the next, and where it is cut."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
@@ -21,7 +23,7 @@ def thumbnails(pictures: Array) -> Array:
 
 def find_cuts(small: Array) -> Array:
     """Whether each thumbnail begins a new shot. The first does not."""
-    novelty = np.r_[0, [_novelty(*pair) for pair in zip(small, small[1:], strict=False)]]
+    novelty = np.r_[0, [_novelty(*pair) for pair in pairwise(small)]]
     around = maximum_filter(novelty, footprint=[1, 1, 0, 1, 1], mode="constant")
     return (novelty > _CUT_RATIO * around) & (novelty > _LEAST_CUT)
 

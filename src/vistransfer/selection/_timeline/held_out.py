@@ -212,7 +212,7 @@ class HeldOut:
         return self._memo[key]
 
     def decoder(self, recipe: Recipe, marked: Marked, weights: Array) -> BoutDecoder:
-        """A decoder fitted on the target's marks with these weights, and on the recipe's sources."""
+        """A decoder fitted on the target's weighted marks, and on the recipe's sources."""
         lent = [(self.sources[name].marked, weight) for name, weight in recipe.orders]
         y, given = stacked([(marked, weights), *lent], self.n_classes)
         shape = len(y), self.n_classes * USUAL.n_phases

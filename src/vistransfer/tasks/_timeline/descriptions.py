@@ -13,7 +13,7 @@ from vistransfer.solvers.linalg import principal_axes
 from vistransfer.tasks._timeline.recordings import Recording
 
 _KINDS = ("edges", "flow", "outline")
-# Each cheap description's blocks of values, and the components kept of each (benchmarks/timeline.py).
+# Each cheap description's blocks, and the components kept of each (benchmarks/timeline.py).
 _BLOCKS = {
     "layout": {f"layout: {kind}": 32 for kind in ("edges", "moving edges", "flow", "flow edges")},
     "upright subject": {**{f"subject: upright {kind}": 20 for kind in _KINDS}, "subject: path": 16},

@@ -1,4 +1,4 @@
-"""Fitting a timeline's guards: cheap descriptions first, and a costly one where it promises more."""
+"""Fitting a timeline's guards: cheap descriptions first, then a costly one if it promises more."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -64,7 +64,7 @@ def read_target(marks: Marks, describer: Describer, indexed: Sequence[Listed] = 
     """The marks of the readable recordings. Those among `indexed` get their library's vectors."""
     bouts = read_marks(marks)
     vectors = {own.identity: own.indexed for own in indexed}
-    listed = {path: own for path, own in zip(bouts.recordings, recordings_of(bouts), strict=True)}
+    listed = dict(zip(bouts.recordings, recordings_of(bouts), strict=True))
     path_of = {own.item: path for path, own in listed.items()}
     described = describer.describe(
         [own._replace(indexed=vectors.get(own.identity)) for own in listed.values()]
@@ -170,7 +170,7 @@ class Fitting:
                 guards = self._guards(target, descriptions, labels)
             else:
                 notes.append(
-                    f"On up to {N_WINDOWS} marked windows, {name} was no better, and was not run on the rest."
+                    f"{name} was tried on up to {N_WINDOWS} marked windows, and was no better."
                 )
         whole = [track for track, own in lessons.items() if own.is_whole]
         contents = [own.footage.content for own in target.recordings.values()]

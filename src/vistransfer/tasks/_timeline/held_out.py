@@ -50,7 +50,8 @@ def model_timelines(
     describer, fitted = Describer(crop or model.crop, jobs, executor), model._fitted
     recordings = describer.describe(recordings_of(marks))
     if seen := [own for own in recordings if own.footage.content in fitted.fitted_on]:
-        cause = f"the model was fitted on {len(seen)} of these recordings, such as {seen[0].listed.path}"
+        example = seen[0].listed.path
+        cause = f"the model was fitted on {len(seen)} of these recordings, such as {example}"
         warnings.warn(f"{cause}, so the figures flatter it", VistransferWarning, stacklevel=3)
     # Where only some tracks were whole, those are the ones with one class, as None has it too.
     unmarked = model.unmarked if len(fitted.whole) in (0, len(fitted.guards)) else None
