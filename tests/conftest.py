@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -82,4 +83,11 @@ def workspace(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("workspace")
     draw_workspace(folder)
+    return folder
+
+
+@pytest.fixture
+def workspace_copy(workspace, tmp_path, monkeypatch):
+    """A copy to write in, which is the working directory."""
+    monkeypatch.chdir(folder := shutil.copytree(workspace, tmp_path / "workspace"))
     return folder

@@ -3,7 +3,6 @@
 import re
 import runpy
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,13 +22,8 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.fixture
-def folder(workspace, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "workspace"))
-
-
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=name_of)
-def test_snippets_run(page, folder, cli, hub):
+def test_snippets_run(page, workspace_copy, cli, hub):
     names = {}
     for language, text in blocks(page):
         if language == "python":
@@ -44,7 +38,7 @@ def test_snippets_run(page, folder, cli, hub):
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=name_of)
-def test_examples_run(script, folder, hub, capsys):
+def test_examples_run(script, workspace_copy, hub, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
 

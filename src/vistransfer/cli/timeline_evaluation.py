@@ -19,7 +19,7 @@ def report_timeline(output: Output, marks: str, results: BoutResults, **argument
 
     found = evaluate_timeline(marks, **arguments)
     notes = _notes(found, arguments["model"] or arguments["predicted"], arguments["unmarked"])
-    output.data, output.lines = _data(found), [*notes, *_lines(found)]
+    output.data, output.lines = _data(found), [*notes, *score_lines(found)]
     results.write_tables(output, {"marked": found.marks, "predicted": found.predicted})
     if results.report:
         from vistransfer.report.bouts import evaluation_page
@@ -42,7 +42,7 @@ def _notes(found: "TimelineEvaluation", tested: object, asked: str | None) -> li
     return [f"Measured on {extent}: {tested or folds}.", f"Unmarked time {unmarked}."]
 
 
-def _lines(found: "TimelineEvaluation") -> list[str]:
+def score_lines(found: "TimelineEvaluation") -> list[str]:
     from vistransfer.report.wording import gain_text, measure_text, percent
 
     shown = {key: measure_text(key, value) for key, value in found.scores.items()}

@@ -1,4 +1,4 @@
-"""The demo: similarity learned on some drawn actions, and tested on others."""
+"""The demo, on drawn footage: a timeline, and a similarity tested on actions that it never saw."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +7,23 @@ import numpy as np
 
 from vistransfer.data.internal import write_table
 from vistransfer.encoders import get_encoder
-from vistransfer.experiments._drawing import ACTIONS, attribute_table, draw_folder
-from vistransfer.tasks import SimilarityEvaluation, evaluate_similarity
+from vistransfer.experiments._drawing import (
+    ACTIONS,
+    attribute_table,
+    clip_rows,
+    draw_folder,
+    draw_workspace,
+    workspace_files,
+)
+from vistransfer.report.bouts import evaluation_page
+from vistransfer.tasks import (
+    SimilarityEvaluation,
+    TimelineEvaluation,
+    TimelineModel,
+    evaluate_similarity,
+    evaluate_timeline,
+)
+from vistransfer.tasks.internal import CHEAP_DESCRIPTIONS
 
 _CLIPS_AN_ACTION, _SOURCE_ACTIONS = 8, 4
 _SHOWN = {"target": list(ACTIONS)[:-_SOURCE_ACTIONS], "source": list(ACTIONS)[-_SOURCE_ACTIONS:]}
@@ -19,14 +34,24 @@ _DRAWN = (
 
 
 def demo_files() -> list[str]:
-    """The names of all that `run_demo` writes in its folder."""
+    """The names of all that the demo writes in its folder."""
     clips = [
-        f"drawn-{name}/{action}/{number}.mp4"
+        path
         for name, shown in _SHOWN.items()
-        for action in shown
-        for number in range(_CLIPS_AN_ACTION)
+        for path, _ in clip_rows(f"drawn-{name}", shown, _CLIPS_AN_ACTION)
     ]
-    return ["report.html", *(f"drawn-{name}.csv" for name in (*_SHOWN, "attributes")), *clips]
+    tables = [f"drawn-{name}.csv" for name in (*_SHOWN, "attributes")]
+    return ["report.html", "timeline.html", *tables, *clips, *workspace_files()]
+
+
+def run_timeline_demo(folder: Path, *, seed: int, jobs: int | None) -> TimelineEvaluation:
+    """Draw the manual's workspace, learn from its first three days, and report on the fourth."""
+    draw_workspace(folder, seed=seed)
+    model = TimelineModel.fit(folder / "marks.csv", descriptions=CHEAP_DESCRIPTIONS, jobs=jobs)
+    result = evaluate_timeline(folder / "truth.csv", model=model, jobs=jobs)
+    title = "What happens when? A demo on drawn footage"
+    evaluation_page(result, title, [_DRAWN, *model.summary()]).write(folder / "timeline.html")
+    return result
 
 
 def run_demo(folder: Path, *, seed: int = 0, jobs: int | None = None) -> SimilarityEvaluation:

@@ -52,6 +52,12 @@ ACTIONS: Mapping[str, tuple[Callable[[float], Pose], str]] = {
     "hop": (lambda s: Pose(legs=(0, 30), knees=(0, -100), lift=0.2 * s), "010100"),
 }
 TARGET_ACTIONS, SOURCE_ACTIONS = list(ACTIONS)[:4], list(ACTIONS)[6:]
+_WORKSPACE_CLIPS = {
+    "clips": (TARGET_ACTIONS, 6),
+    "source": (SOURCE_ACTIONS[:4], 4),
+    "other-camera": (TARGET_ACTIONS, 4),
+}
+_RECORDINGS = [f"recordings/day{day}.mp4" for day in range(1, 5)]
 
 
 def draw_clip(
@@ -82,8 +88,7 @@ def draw_recordings(folder: Path, rng: np.random.Generator) -> None:
     """
     backdrop, colour, _ = _scene(rng)
     bouts = []
-    for day in range(1, 5):
-        path = f"recordings/day{day}.mp4"
+    for path in _RECORDINGS:
         feet = _SIZE * rng.uniform((0.47, 0.92), (0.53, 0.94))
         unit = _SIZE[1] * rng.uniform(0.58, 0.64) * np.array([1, -1])
         poses: list[Pose] = []
@@ -139,10 +144,21 @@ def draw_folder(
     folder: Path, actions: Sequence[str], count: int, rng: np.random.Generator, **scene: bool
 ) -> list[tuple[str, str]]:
     """Write ``folder/ACTION/0.mp4`` and so on. Returns each path from the parent, and its label."""
-    rows = [(f"{folder.name}/{action}/{i}.mp4", action) for action in actions for i in range(count)]
+    rows = clip_rows(folder.name, actions, count)
     for path, action in rows:
         write_video(folder.parent / path, draw_clip(action, rng, **scene))
     return rows
+
+
+def clip_rows(folder: str, actions: Sequence[str], count: int) -> list[tuple[str, str]]:
+    return [(f"{folder}/{action}/{i}.mp4", action) for action in actions for i in range(count)]
+
+
+def workspace_files() -> list[str]:
+    """The names of all that `draw_workspace` writes."""
+    clips = [path for name, own in _WORKSPACE_CLIPS.items() for path, _ in clip_rows(name, *own)]
+    tables = [f"{name}.csv" for name in ("clips", "pairs", "attributes", "marks", "truth")]
+    return [*clips, *_RECORDINGS, "match.mp4", *tables]
 
 
 def attribute_table() -> AttributeTable:
@@ -153,9 +169,10 @@ def attribute_table() -> AttributeTable:
 def draw_workspace(folder: Path, *, seed: int = 0) -> None:
     """Everything that the examples in the docs refer to."""
     rng = np.random.default_rng(seed)
-    clips = draw_folder(folder / "clips", TARGET_ACTIONS, 6, rng)
-    draw_folder(folder / "source", SOURCE_ACTIONS[:4], 4, rng)
-    draw_folder(folder / "other-camera", TARGET_ACTIONS, 4, rng, other_camera=True)
+    clips, *_ = (
+        draw_folder(folder / name, actions, count, rng, other_camera=name == "other-camera")
+        for name, (actions, count) in _WORKSPACE_CLIPS.items()
+    )
     write_video(
         folder / "match.mp4", chain(*(draw_clip(a, rng) for a in TARGET_ACTIONS for _ in "ab"))
     )

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from vistransfer.cli import options, similarity
+from vistransfer.cli import options, similarity, timeline_evaluation
 from vistransfer.cli.running import running
 
 
@@ -13,12 +13,24 @@ def demo(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run the main job on drawn clips, with no download."""
+    """Draw the manual's footage, and run the main jobs on it, with no download."""
     with running(as_json) as output:
-        from vistransfer.experiments.internal import demo_files, run_demo
+        from vistransfer.experiments.internal import demo_files, run_demo, run_timeline_demo
 
         output.destinations.folder(out, *demo_files(), made_by_us="drawn-attributes.csv")
+        timeline = run_timeline_demo(out, seed=seed, jobs=jobs)
         result = run_demo(out, seed=seed, jobs=jobs)
-        report = out / "report.html"
+        report, lanes = out / "report.html", out / "timeline.html"
         output.data = similarity.evaluation_data(result) | {"report": report}
-        output.lines = [*similarity.evaluation_lines(result), f"Wrote {report}"]
+        output.data["timeline"] = timeline.scores | {"report": lanes}
+        output.lines = [
+            "What happens when? Learned from three drawn recordings, and tested on a fourth.",
+            *timeline_evaluation.score_lines(timeline),
+            f"Wrote {lanes}",
+            "",
+            "Same action or not? Learned on some drawn actions, and tested on others.",
+            *similarity.evaluation_lines(result),
+            f"Wrote {report}",
+            "",
+            f"The manual's examples run in {out}; begin with docs/tutorial.md.",
+        ]

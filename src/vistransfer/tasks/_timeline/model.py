@@ -38,8 +38,8 @@ class TimelineModel:
     Examples
     --------
     >>> from vistransfer.tasks import TimelineModel
-    >>> model = TimelineModel.fit("marks.csv")  # doctest: +SKIP
-    >>> model.label("recordings/day4.mp4").classes  # doctest: +SKIP
+    >>> model = TimelineModel.fit("marks.csv")  # in the folder that ``vistransfer demo`` writes
+    >>> model.label("recordings/day4.mp4").classes
     ['jump', 'kick', 'rest', 'squat', 'wave']
     """
 
