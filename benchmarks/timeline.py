@@ -3,7 +3,8 @@
     python benchmarks/timeline.py [PART...]
 
 The parts are surgery, people, few, sources, joined, arena and speed. Recordings that it makes are
-kept beside the cache. Figures are frame accuracy / F1@50 in %.
+kept beside the cache. Figures are frame accuracy / F1@50 in %. As in the command, the
+recordings to be labelled are given to the fit without their marks, so figures are transductive.
 """
 
 import resource
@@ -45,21 +46,18 @@ def cells(result):
 
 
 def tested(marks, test, **options):
-    return evaluate_timeline(test, model=TimelineModel.fit(marks, **options))
+    return evaluate_timeline(test, model=TimelineModel.fit(marks, unlabeled=test, **options))
 
 
 def surgery():
-    header("task", "timeline", "single windows", "commonest", "chosen", "confidence")
+    header("task", "test recordings", "timeline", "single windows", "commonest", "chosen", "sure")
     for name in TASKS:
         _, first, test = task(name)
-        model = TimelineModel.fit(first)
-        sure = np.concatenate([1 - own.uncertainty for own in model.predict(test)]).mean()
-        row(
-            name,
-            *cells(evaluate_timeline(test, model=model)),
-            model.guards[None].method_,
-            100 * sure,
-        )
+        for title, unlabeled in {"given unmarked": test, "unseen": None}.items():
+            model = TimelineModel.fit(first, unlabeled=unlabeled)
+            sure = np.concatenate([1 - own.uncertainty for own in model.predict(test)]).mean()
+            result = evaluate_timeline(test, model=model)
+            row(name, title, *cells(result), model.guards[None].method_, 100 * sure)
 
 
 def people():
@@ -105,7 +103,7 @@ def against_single_descriptions(name, marks):
     is_test = np.isin(marks.paths, marks.recordings[len(marks.recordings) // 2 :])
     learned, test = marks.take(~is_test), marks.take(is_test)
     singles = [tested(learned, test, descriptions=[own]) for own in (*CHEAP_DESCRIPTIONS, "xclip")]
-    model = TimelineModel.fit(learned)
+    model = TimelineModel.fit(learned, unlabeled=test)
     results = [evaluate_timeline(test, model=model), *singles]
     row(name, *(pair(result.scores) for result in results), model.guards[None].method_)
 

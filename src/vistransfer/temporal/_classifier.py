@@ -37,7 +37,7 @@ class ContextClassifier(ClassifierMixin, BaseEstimator):
     centre : bool, default=False
         Move each recording to the common mean. That removes what is particular to a person or a
         day, and assumes that recordings have a like mix of classes.
-    shrinkage : float, default=0.5
+    shrinkage : float, default=0.8
         From 0 to 1: how far the covariance is moved towards a multiple of the identity.
 
     Attributes
@@ -73,7 +73,7 @@ class ContextClassifier(ClassifierMixin, BaseEstimator):
         n_context: int = 3,
         n_phases: int = 3,
         centre: bool = False,
-        shrinkage: float = 0.5,
+        shrinkage: float = 0.8,
     ) -> None:
         self.width = width
         self.n_context = n_context

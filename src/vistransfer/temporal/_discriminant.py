@@ -24,14 +24,24 @@ class Scatter:
     products: Array
 
     @classmethod
-    def of(cls, X: Array, states: Array, n_states: int, weights: Array | None = None) -> Self:
-        """Rows whose state is negative are left out."""
+    def of(
+        cls,
+        X: Array,
+        states: Array,
+        n_states: int,
+        weights: Array | None = None,
+        *,
+        products: Array | None = None,
+    ) -> Self:
+        """Rows whose state is negative are left out. `products` may be given, if it is known."""
         known = states >= 0
-        X, states = X[known], states[known]
+        X, states = (X, states) if known.all() else (X[known], states[known])
         weights = np.ones(len(X), X.dtype) if weights is None else weights[known].astype(X.dtype)
         members = sparse.csr_array((weights, (states, np.arange(len(X)))), (n_states, len(X)))
-        roots = X * np.sqrt(weights)[:, None]
-        return cls(np.bincount(states, weights, n_states), members @ X, roots.T @ roots)
+        if products is None:
+            roots = X * np.sqrt(weights)[:, None]
+            products = roots.T @ roots
+        return cls(np.bincount(states, weights, n_states), members @ X, products)
 
     def plus(self, other: "Scatter", weight: float = 1.0) -> "Scatter":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)

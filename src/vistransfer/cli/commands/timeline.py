@@ -98,7 +98,12 @@ def timeline(
             else:
                 library = recordings if any(own.indexed for own in listed) else None
                 learned = TimelineModel.fit(
-                    marked, sources=sources or (), unmarked=unmarked, library=library, **where
+                    marked,
+                    sources=sources or (),
+                    unlabeled=recordings,
+                    unmarked=unmarked,
+                    library=library,
+                    **where,
                 )
             output.data, output.lines = _choices(learned), learned.summary()
             if save_model:

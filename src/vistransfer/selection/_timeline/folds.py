@@ -29,12 +29,14 @@ class Marked:
     recording: Array
     group: Array
 
-    def excerpt(self) -> tuple[Array, Self]:
+    def excerpt(self, n_unmarked_blocks: int = 0) -> tuple[Array, Self]:
         """The rows near marks, thinned out if they are very many, and those as samples."""
         position = np.arange(len(self.codes))
         within = position - np.maximum.accumulate(position * self.steps.begins)
         block = np.cumsum(within % _BLOCK == 0) - 1
-        kept = [_spread(np.unique(block[self.codes != UNLABELLED]), _MOST_BLOCKS)]
+        marked = np.unique(block[self.codes != UNLABELLED])
+        unmarked = np.setdiff1d(block, marked)
+        kept = [_spread(marked, _MOST_BLOCKS), _spread(unmarked, n_unmarked_blocks)]
         for code in range(self.codes.max() + 1):
             kept.append(_spread(np.unique(block[self.codes == code]), _BLOCKS_OF_A_CLASS))
         rows = np.flatnonzero(np.isin(block, np.concatenate(kept)))

@@ -1,7 +1,7 @@
 """The default way to label recordings over time."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,10 +27,11 @@ from vistransfer.selection._timeline.held_out import (
     stacked,
 )
 from vistransfer.selection._timeline.search import Search
+from vistransfer.selection._timeline.self_training import GUESS_WEIGHT
 from vistransfer.temporal.internal import Steps
 
 # What is used where nothing can be held out: a weight for each view, and a power that softens.
-_UNVALIDATED_WEIGHT, _UNVALIDATED_POWER = 0.1, 0.3
+_UNVALIDATED_WEIGHT, _UNVALIDATED_POWER = 0.03, 0.3
 
 
 class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
@@ -39,7 +40,8 @@ class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
     Each view gets a :class:`~vistransfer.temporal.ContextClassifier`, and their blended scores go
     through a :class:`~vistransfer.temporal.BoutDecoder`. It holds out groups, or else recordings,
     or else stretches of time, to choose the blend, the reach of the context, whether to centre each
-    recording, and whether to use each source's pictures and each source's order of bouts.
+    recording, whether to use each source's pictures and each source's order of bouts, and whether
+    to learn from its own guesses for the samples that have no class.
 
     Parameters
     ----------
@@ -129,21 +131,26 @@ class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
         held_out = HeldOut(target, lent, self._columns, len(self.classes_))
         self.notes_: list[str] = []
         can_validate = len(np.unique(held_out.judge.clusters)) > 1
-        recipe, plain_view = self._choose(held_out) if can_validate else self._assume(held_out)
+        search = Search(held_out)
+        recipe, plain_view = self._choose(search) if can_validate else self._assume(held_out)
 
         self.notes_ += [_source_note(name, own, recipe) for name, own in lent.items()]
         self.weights_ = dict(recipe.views)
         self.pictures_, self.orders_ = dict(recipe.pictures), dict(recipe.orders)
-        parts = [(target, 1.0), *((lent[name], weight) for name, weight in recipe.pictures)]
+        self.decoder_ = held_out.decoder(recipe, target.marked, np.ones(len(rows)))
+        self.single_ = plain_view, self._fit(clone(SINGLE_WINDOW), plain_view, [(target, 1.0)])
+        if recipe.self_trained:
+            guesses = search.self_training.guessed(recipe, self.decoder_)
+            target = Samples(rows, replace(target.marked, codes=guesses))
+        weights = np.where(codes == UNLABELLED, GUESS_WEIGHT, 1.0)
+        parts = [(target, weights), *((lent[name], weight) for name, weight in recipe.pictures)]
         self.members_ = {
             view: self._fit(recipe.classifier(), view, parts) for view in self.weights_
         }
-        self.single_ = plain_view, self._fit(clone(SINGLE_WINDOW), plain_view, parts[:1])
-        self.decoder_ = held_out.decoder(recipe, target.marked, np.ones(len(rows)))
         return self
 
-    def _choose(self, held_out: HeldOut) -> tuple[Recipe, str]:
-        search, judge = Search(held_out), held_out.judge
+    def _choose(self, search: Search) -> tuple[Recipe, str]:
+        held_out, judge = search.held_out, search.held_out.judge
         best = search.run()
         plain = max(map(held_out.single_windows, held_out.views), key=judge.accuracy)
         baselines: dict[str, Candidate[Any]] = {
@@ -177,7 +184,7 @@ class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
         )
         return Recipe(views), views[0][0]
 
-    def _fit(self, classifier: Any, view: str, parts: list[tuple[Samples, float]]) -> Any:
+    def _fit(self, classifier: Any, view: str, parts: list[tuple[Samples, Any]]) -> Any:
         X = np.vstack([own.X[:, self._columns[view]] for own, _ in parts if own.X is not None])
         y, given = stacked([(own.marked, weight) for own, weight in parts], len(self.classes_))
         return classifier.fit(X, y, **given)
@@ -248,7 +255,8 @@ def _marked(
 
 
 def _name(recipe: Recipe) -> str:
-    return " + ".join(view for view, _ in recipe.views) + ", centred" * recipe.centre
+    steps = ", centred" * recipe.centre + ", self-trained" * recipe.self_trained
+    return " + ".join(view for view, _ in recipe.views) + steps
 
 
 def _source_note(name: str, source: Samples, recipe: Recipe) -> str:

@@ -24,7 +24,7 @@ from vistransfer.temporal.internal import (
 
 USUAL = ContextClassifier()
 # The baseline's one window lasts about two seconds, at five samples a second.
-SINGLE_WINDOW = ContextClassifier(width=3.0, n_context=0, n_phases=1)
+SINGLE_WINDOW = ContextClassifier(width=3.0, n_context=0, n_phases=1, shrinkage=0.5)
 # Samples this far apart count as independent when scores are weighed; and so many are enough.
 _STRIDE, _MOST_WEIGHED = 5, 1500
 _LEAST_PROBABILITY = 1e-4
@@ -50,7 +50,8 @@ class Recipe:
     pictures: Shares = ()
     orders: Shares = ()
     smoothing: float = 1.0
-    weight: float = 0.3
+    weight: float = 1.2
+    self_trained: bool = False
 
     def classifier(self) -> ContextClassifier:
         options = {name: getattr(self, name) for name in ("centre", "n_context", "shrinkage")}
@@ -69,13 +70,15 @@ class HeldOut:
     ) -> None:
         assert target.X is not None
         self.views, self.sources, self.n_classes = views, sources, n_classes
-        self._target, self._mean = target, target.X.mean(axis=0)
+        self.target, self._mean = target, target.X.mean(axis=0)
         self._full_length = trusted_length(target.marked.steps)
         self.rows, self.marked = target.marked.excerpt()
         self.folds = Folds.of(self.marked, gap=windows(USUAL.width, USUAL.n_context)[-1][0])
-        self._masks, self.is_scored = list(self.folds), self.folds.is_scored
+        self.masks, self.is_scored = list(self.folds), self.folds.is_scored
         self.truth = self.marked.codes[self.is_scored]
         self.judge = Judge(self.folds.clusters[self.is_scored])
+        # The held-out scores of recipes that were fitted elsewhere.
+        self.blended: dict[Recipe, Array] = {}
         self._memo: dict[Any, Any] = {}
         self._latest: dict[Any, Any] = {}
 
@@ -97,19 +100,21 @@ class HeldOut:
         alone = np.concatenate(
             [stack_weights(own[None], codes, np.ones(1), importance) for own in scores]
         )
-        weights = (
-            alone
-            if len(alone) == 1
-            else stack_weights(scores, codes, alone**2 / (alone**2).sum(), importance)
-        )
+        weights = alone**2 / (alone**2).sum() * alone.max()
+        if len(alone) > 1:
+            # Neighbouring samples are alike, so the stacker is surer than it should be.
+            weights = (weights + stack_weights(scores, codes, weights / weights.sum(), importance)) / 2
         names = [view for view, _ in recipe.views]
         return replace(recipe, views=tuple(zip(names, (weights / scales).tolist(), strict=True)))
 
     def calibrated(self, recipe: Recipe) -> tuple[Array, float]:
         """The scored samples' probabilities, and the power that has calibrated them."""
-        scores = sum(weight * self._scores(view, recipe) for view, weight in recipe.views)
+        if (scores := self.blended.get(recipe)) is None:
+            scores = np.sum(
+                [weight * self._scores(view, recipe) for view, weight in recipe.views], 0
+            )
         steps, found = self.marked.steps, np.empty((len(self.rows), self.n_classes))
-        for (own, _), decoder in zip(self._masks, self._decoders(recipe), strict=True):
+        for (own, _), decoder in zip(self.masks, self.decoders(recipe), strict=True):
             decoder.weight = recipe.weight
             found[own] = decoder.predict_proba(scores[own], steps.numbers[own], steps.cuts[own])
         found, rows = found[self.is_scored], self._thinned()
@@ -119,10 +124,10 @@ class HeldOut:
 
     def single_windows(self, view: str) -> Candidate[str]:
         """The baseline: no context, no decoding and no transfer."""
-        X = self._in_context(self._target, view, SINGLE_WINDOW, centre=False)
+        X = self.in_context(self.target, (self.rows, self.marked), view, False, SINGLE_WINDOW)
         best = np.empty(len(X), int)
         scatters = self._fold_scatters(X, 1)
-        for (own, _), scatter in zip(self._masks, scatters, strict=True):
+        for (own, _), scatter in zip(self.masks, scatters, strict=True):
             coef, intercept = scatter.discriminant(1, SINGLE_WINDOW.shrinkage)
             priors = np.log(np.maximum(scatter.counts, 1e-9))
             best[own] = (X[own] @ coef.T + intercept + priors).argmax(axis=1)
@@ -130,7 +135,7 @@ class HeldOut:
 
     def commonest(self) -> Candidate[None]:
         codes, best = self.marked.codes, np.empty(len(self.rows), int)
-        for own, others in self._masks:
+        for own, others in self.masks:
             best[own] = np.bincount(codes[others & (codes != UNLABELLED)], minlength=1).argmax()
         return Candidate("", None, best[self.is_scored] == self.truth)
 
@@ -151,38 +156,47 @@ class HeldOut:
         key = (view, recipe.centre, recipe.n_context, recipe.shrinkage, recipe.pictures)
         if key not in self._memo:
             X, scatters = self._prepared(view, recipe.centre)
-            width = X.shape[1] // (2 * USUAL.n_context + 1) * (2 * recipe.n_context + 1)
-            lent = [(self._lent(name, view, recipe.centre), own) for name, own in recipe.pictures]
             scores = np.empty((len(X), self.n_classes * USUAL.n_phases), np.float32)
-            for (own, _), scatter in zip(self._masks, scatters, strict=True):
-                pooled = reduce(lambda total, part: total.plus(*part), lent, scatter)
-                coef, intercept = pooled.first_columns(width).discriminant(
-                    USUAL.n_phases, recipe.shrinkage
-                )
-                scores[own] = X[own, :width] @ coef.T.astype(X.dtype) + intercept
+            for (own, _), scatter in zip(self.masks, scatters, strict=True):
+                pooled = self.with_sources(scatter, view, recipe)
+                coef, intercept = pooled.discriminant(USUAL.n_phases, recipe.shrinkage)
+                scores[own] = X[own, : coef.shape[1]] @ coef.T.astype(X.dtype) + intercept
             self._memo[key] = scores
         return self._memo[key]
+
+    def with_sources(self, scatter: Scatter, view: str, recipe: Recipe) -> Scatter:
+        """The sums with those of the recipe's sources added, and cut to its reach of context."""
+        for name, weight in recipe.pictures:
+            scatter = scatter.plus(self._lent(name, view, recipe.centre), weight)
+        n_columns = len(scatter.products) // (2 * USUAL.n_context + 1)
+        return scatter.first_columns(n_columns * (2 * recipe.n_context + 1))
 
     def _prepared(self, view: str, centre: bool) -> tuple[Array, list[Scatter]]:
         """A view's rows in context, and each fold's sums. They are large, so few are kept."""
         if self._latest.get(view, (None,))[0] != centre:
-            X = self._in_context(self._target, view, USUAL, centre)
+            X = self.in_context(self.target, (self.rows, self.marked), view, centre)
             self._latest[view] = centre, X, self._fold_scatters(X, USUAL.n_phases)
         return self._latest[view][1:]
 
     def _lent(self, source: str, view: str, centre: bool) -> Scatter:
         if (key := ("source", source, view, centre)) not in self._memo:
-            marked = self.sources[source].marked.excerpt()[1]
-            X = self._in_context(self.sources[source], view, USUAL, centre)
+            rows, marked = self.sources[source].marked.excerpt()
+            X = self.in_context(self.sources[source], (rows, marked), view, centre)
             states = marked.steps.phases(marked.codes, USUAL.n_phases)
             self._memo[key] = Scatter.of(X, states, self.n_classes * USUAL.n_phases)
         return self._memo[key]
 
-    def _in_context(
-        self, samples: Samples, view: str, like: ContextClassifier, centre: bool
+    def in_context(
+        self,
+        samples: Samples,
+        excerpt: tuple[Array, Marked],
+        view: str,
+        centre: bool,
+        like: ContextClassifier = USUAL,
     ) -> Array:
+        """An excerpt's rows as a classifier sees them. Centring goes by whole recordings."""
         assert samples.X is not None
-        columns, (rows, marked) = self.views[view], samples.marked.excerpt()
+        columns, (rows, marked) = self.views[view], excerpt
         X, mean = samples.X[:, columns], self._mean[columns]
         moved = X[rows] - mean
         if centre:
@@ -199,15 +213,16 @@ class HeldOut:
             return Scatter.of(X[rows], states[rows], self.n_classes * n_phases)
 
         if self.folds.gap:
-            return [of(others) for _, others in self._masks]
-        parts = [of(own) for own, _ in self._masks]
+            return [of(others) for _, others in self.masks]
+        parts = [of(own) for own, _ in self.masks]
         total = reduce(Scatter.plus, parts)
         return [total.plus(part, -1) for part in parts]
 
-    def _decoders(self, recipe: Recipe) -> list[BoutDecoder]:
+    def decoders(self, recipe: Recipe) -> list[BoutDecoder]:
+        """Each fold's decoder."""
         if (key := ("decoders", recipe.orders, recipe.smoothing)) not in self._memo:
             self._memo[key] = [
-                self.decoder(recipe, self.marked, 1.0 * others) for _, others in self._masks
+                self.decoder(recipe, self.marked, 1.0 * others) for _, others in self.masks
             ]
         return self._memo[key]
 

@@ -8,13 +8,15 @@ from vistransfer._domains import UNLABELLED
 from vistransfer.selection._decision import Candidate, decide
 from vistransfer.selection._timeline.folds import TIME
 from vistransfer.selection._timeline.held_out import HeldOut, Recipe
+from vistransfer.selection._timeline.self_training import SelfTraining
 
 # The lead that a challenger needs, in standard errors (benchmarks/timeline.py). A setting of the
-# model needs little, and a source must prove itself.
-_SETTING_MARGIN, _SOURCE_MARGIN = 0.5, 1.0
+# model needs little, and a source must prove itself. One of several views often leads by chance.
+_SETTING_MARGIN, _SOURCE_MARGIN, _SINGLE_VIEW_MARGIN = 0.5, 1.0, 2.0
 # A view with less than this share of the best one's held-out merit over chance is not blended in.
 _USEFUL_SHARE = 0.5
-_WEIGHTS, _IGNORED_ORDER = (0.15, 0.6, 1.2), 1e3
+_SHRINKAGES = (0.3,)
+_WEIGHTS, _IGNORED_ORDER = (0.4, 3.0), 1e3
 
 
 class Search:
@@ -22,12 +24,13 @@ class Search:
 
     def __init__(self, held_out: HeldOut) -> None:
         self.held_out, self.accuracies = held_out, dict[str, float]()
+        self.self_training = SelfTraining(held_out)
 
     def run(self) -> Candidate[Recipe]:
         alone = [self._view_alone(view) for view in self.held_out.views]
         best = self._blend(alone)
         best = self._improved(best, [self._tried(best, n_context=1)])
-        best = self._improved(best, [self._tried(best, shrinkage=s) for s in (0.15,)])
+        best = self._improved(best, [self._tried(best, shrinkage=s) for s in _SHRINKAGES])
         for name, source in self.held_out.sources.items():
             if source.X is not None and (source.marked.codes != UNLABELLED).any():
                 best = self._with_pictures(best, name)
@@ -36,7 +39,7 @@ class Search:
         for name, source in self.held_out.sources.items():
             if (source.marked.codes != UNLABELLED).any():
                 best = self._with_order(best, name)
-        return best
+        return self._with_unmarked_time(best) if self.self_training.is_possible else best
 
     def _view_alone(self, view: str) -> dict[bool, Candidate[Recipe]]:
         """A view as it is, and centred if whole recordings are held out to judge that by."""
@@ -58,8 +61,8 @@ class Search:
             useful = [single for single, lead in zip(singles, leads, strict=True) if lead >= least]
             views = tuple(single.model.views[0] for single in useful)
             blend = self._record(self.held_out.weighed(Recipe(views, centre)))
-            found.append(self._improved(blend, singles))
-        return self._improved(found[0], found[1:], margin=0)
+            found.append(self._improved(blend, singles, _SINGLE_VIEW_MARGIN))
+        return self._improved(found[0], found[1:])
 
     def _with_pictures(self, best: Candidate[Recipe], source: str) -> Candidate[Recipe]:
         # Footage from elsewhere may be of use only once it is centred.
@@ -80,6 +83,14 @@ class Search:
             map(self.held_out.judge.accuracy, tried)
         )
         return self._improved(best, tried, _SOURCE_MARGIN)
+
+    def _with_unmarked_time(self, best: Candidate[Recipe]) -> Candidate[Recipe]:
+        # Uncentred, a model's guesses tend to learn the person or the day in place of the action.
+        start = best
+        if not best.model.centre and self.held_out.folds.kind != TIME:
+            start = self._tried(best, centre=True)
+        tried = self._record(self.self_training.validated(start.model), "self-trained")
+        return self._improved(best, [tried], margin=0)
 
     def _tried(self, best: Candidate[Recipe], **changes: Any) -> Candidate[Recipe]:
         """A change to the classifiers, whose scores must then be weighed again."""

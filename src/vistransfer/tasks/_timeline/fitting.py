@@ -36,6 +36,7 @@ from vistransfer.tasks._timeline.recordings import (
 _COSTLY, _WINDOW_SECONDS = "xclip", 2.0
 # With a held-out mean F1 above this, no encoder could repay its time.
 _GOOD_ENOUGH = 0.85
+_MOST_UNLABELED_SECONDS = 4 * 3600
 
 
 class Fitted(NamedTuple):
@@ -50,10 +51,22 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class Material:
-    """Marks, and those of their recordings that can be read, by path."""
+    """Marks, those of their recordings that can be read, by path, and others that have none."""
 
     marks: Bouts
     recordings: Mapping[str, Recording]
+    unlabeled: Sequence[Recording] = ()
+
+    def beside(self, recordings: Sequence[Recording]) -> "Material":
+        """The same, with those of `recordings` that are not marked as `unlabeled`."""
+        marked = {own.footage.content.partition("#")[0] for own in self.recordings.values()}
+        new = [own for own in recordings if own.footage.content.partition("#")[0] not in marked]
+        seconds = sum(own.footage.end - own.footage.start for own in new)
+        return replace(self, unlabeled=new[:: int(seconds // _MOST_UNLABELED_SECONDS) + 1])
+
+    @property
+    def every_recording(self) -> list[Recording]:
+        return [*self.recordings.values(), *self.unlabeled]
 
     def without(self, paths: Sequence[str]) -> "Material":
         kept = {path: own for path, own in self.recordings.items() if path not in paths}
@@ -179,7 +192,7 @@ class Fitting:
     def _described(
         self, wanted: Mapping[str, Windows | None], target: Material
     ) -> list[Description]:
-        everything = [own for part in (target, *self.sources) for own in part.recordings.values()]
+        everything = [own for part in (target, *self.sources) for own in part.every_recording]
         for windows in filter(None, wanted.values()):
             self.describer.encode(everything, windows)
         return fit_descriptions(wanted, list(target.recordings.values()))
@@ -191,11 +204,12 @@ class Fitting:
         labels: Mapping[str | None, list[Array]],
     ) -> dict[str | None, TimelineGuard]:
         samples = _samples(target, descriptions)
-        groups = np.array([own.listed.group for own in target.recordings.values()], object)
+        groups = np.array([own.listed.group for own in target.every_recording], object)
         lent = [(source, _samples(source, descriptions)) for source in self.sources]
         guards = {}
         for track, own in showing_progress(labels.items(), len(labels), "Learning"):
-            y, sources = np.concatenate(own), {}
+            y, sources = np.full(len(samples["X"]), None), {}
+            y[: sum(map(len, own))] = np.concatenate(own)
             for number, (source, given) in enumerate(lent, start=1):
                 name = source.marks.name + f" ({number})" * (source.marks.name in sources)
                 if (lesson := self._lesson_for(source, set(y))) is not None:
@@ -264,8 +278,9 @@ def _edges(material: Material) -> dict[str, Array]:
 def _samples(material: Material, descriptions: Sequence[Description]) -> dict[str, Any]:
     """The arguments of `TimelineGuard.fit` that all tracks share."""
     lengths = [len(edges) - 1 for edges in _edges(material).values()]
+    lengths += [len(own.footage) for own in material.unlabeled]
     samples = {"recording": np.repeat(np.arange(len(lengths)), lengths)}
-    if rows := [rows_of(own, descriptions) for own in material.recordings.values()]:
+    if rows := [rows_of(own, descriptions) for own in material.every_recording]:
         samples["X"], samples["cuts"] = map(np.concatenate, zip(*rows, strict=True))
     return samples
 

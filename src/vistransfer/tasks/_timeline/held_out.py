@@ -77,7 +77,7 @@ def held_out_timelines(
     found = []
     for learned, recordings, span in showing_progress(folds, len(folds), "Holding out"):
         try:
-            fitted = fitting.fit(learned)
+            fitted = fitting.fit(learned.beside(recordings))
         except InputError as error:
             raise InputError(f"with one of its {kind} held out, {error}") from error
         for trio in _timelines(fitted, recordings, describer):

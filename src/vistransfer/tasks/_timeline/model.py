@@ -52,6 +52,7 @@ class TimelineModel:
         marks: Marks,
         *,
         sources: Sequence[Marks] = (),
+        unlabeled: Input | Bouts | None = None,
         unmarked: str | None = None,
         descriptions: Sequence[str] | None = None,
         library: StrPath | None = None,
@@ -68,6 +69,9 @@ class TimelineModel:
         sources : list of MARKS, default=()
             Marks from another person, camera or task. Their pictures, and separately their order
             and lengths of bouts, are used where they help on held-out `marks`.
+        unlabeled : INPUT, default=None
+            More recordings like the marked ones, such as those that are to be labelled. The model
+            learns from its own guesses for them, if that helps on held-out `marks`.
         unmarked : {"unknown", "none"}, default=None
             What the unmarked time of a marked recording is. None is "none" on a track that has
             one class, and otherwise "unknown".
@@ -86,6 +90,8 @@ class TimelineModel:
         indexed = recordings_in(library) if library else ()
         describer = Describer(crop, jobs, executor)
         target, fitting = prepare(marks, sources, unmarked, descriptions, describer, indexed)
+        if unlabeled is not None:
+            target = target.beside(describer.describe(recordings_in(unlabeled)))
         return cls(fitting.fit(target), crop)
 
     @property

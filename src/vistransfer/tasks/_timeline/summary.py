@@ -5,7 +5,7 @@ from vistransfer.selection import Gain, TimelineGuard
 
 def guard_lines(guard: TimelineGuard, is_whole: bool) -> list[str]:
     """For one track. `is_whole` says that its unmarked time was taken as "none"."""
-    unmarked = 'was taken as "none"' if is_whole else "was taken as unknown, and not learned from"
+    unmarked = 'was taken as "none"' if is_whole else "was taken as unknown"
     lines = [f"Unmarked time {unmarked}.", f"Chose {guard.method_}."]
     if guard.held_out_:
         accuracy = guard.accuracies_[guard.method_]
