@@ -1,6 +1,9 @@
-"""Rebuild the bundled prior, and measure it on each set with that set left out.
+"""Rebuild the bundled priors, and measure each on each set with that set left out.
 
-python benchmarks/build_prior.py [--write] [xclip-fast xclip-balanced xclip-best dinov2]
+    python benchmarks/build_prior.py [--write] [ENCODER...]
+
+A cell is accuracy / ROC area in %, the calibration error, and how often verdicts of over 90% are
+right.
 """
 
 import argparse
@@ -8,64 +11,91 @@ import argparse
 import numpy as np
 from real_sets import SETS, clips_of, data_folder
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from vistransfer._storage import read_arrays, write_arrays
 from vistransfer.encoders import embed, get_encoder
-from vistransfer.metric.internal import draw_pairs
-from vistransfer.selection._similarity.sampling import class_folds
+from vistransfer.encoders._combined import parts_of
+from vistransfer.encoders._pretrained.xclip import BLOCKS
+from vistransfer.metric.internal import IndexedPairs, draw_pairs
+from vistransfer.selection.internal import class_folds
 from vistransfer.solvers.threshold import calibration_bins, fit_sigmoid
 from vistransfer.tasks._similarity.prior import PRIORS, Prior, pool_centre, prior_key
 
 ENCODERS = {f"xclip-{q}": get_encoder("xclip", quality=q) for q in ("fast", "balanced", "best")}
-ENCODERS["dinov2"] = get_encoder("dinov2")
-# Within one scene every pair looks alike, and no threshold serves both that and mixed footage.
+ENCODERS |= {name: get_encoder(name) for name in ("dinov2", "vjepa", "xclip+vjepa")}
+ENCODERS |= {f"{name}-2": get_encoder(name, version=2) for name in ("xclip", "xclip+vjepa")}
+# Within one scene every pair looks alike. Only a prior that sees the scene can serve those too.
 ONE_SCENE = ("weizmann", "ut_interaction")
 
 
 def sets_for(encoder):
-    if encoder.name == "xclip":
+    if encoder.name != "dinov2":
         return {name: embed(clips_of(name), encoder) for name in SETS}
     folders = sorted(path for path in (data_folder() / "office-images").iterdir() if path.is_dir())
     return {folder.name: embed(folder, encoder) for folder in folders}
 
 
+def blocks_of(encoder):
+    """The rows of `Prior.blocks`, if X-CLIP's version 2 comes first. Parts count equally."""
+    first, *others = parts_of(encoder)
+    if first.version == 1:
+        return None
+    widths = [width for width, _ in BLOCKS.values()] + [part.n_features for part in others]
+    shares = np.array([share * (name != "scene") for name, (_, share) in BLOCKS.items()])
+    shares = np.r_[shares / shares.sum(), np.ones(len(others))]
+    return np.c_[np.cumsum(widths) - widths, np.cumsum(widths), shares / shares.sum()]
+
+
 def pairs_in(clips):
     index, same = draw_pairs(clips.labels, clips.groups, 2000, np.random.default_rng(0))
-    return clips.vectors[index], same
+    return IndexedPairs(clips.vectors, index), same
 
 
-def calibrate(cases):
-    """The sigmoid for clips whose cosines are taken about the given means."""
-    cosines, answers = [], []
-    for clips, mean in cases:
-        pairs, same = pairs_in(clips)
-        cosines.append(Prior(mean, 1, 0).decision_function(pairs))
+def calibrate(cases, blocks):
+    """The sigmoid for (clips, the mean that their cosines are taken about, their weight)."""
+    rows, answers, weights = [], [], []
+    for clips, mean, weight in cases:
+        (pairs, same), plain = pairs_in(clips), Prior(mean, 1, 0, blocks)
+        rows.append(np.c_[plain.decision_function(pairs), plain.scene_likeness(pairs)])
         answers.append(same)
-    return fit_sigmoid(np.concatenate(cosines), np.concatenate(answers))
+        weights.append(np.full(len(same), weight))
+    X, y, weights = map(np.concatenate, (rows, answers, weights))
+    if blocks is None:
+        return fit_sigmoid(X[:, 0], y)
+    model = LogisticRegression(C=100).fit(X, y, weights)
+    slope, on_scene = model.coef_[0]
+    return slope, -model.intercept_[0] / slope, -on_scene
 
 
-def build(sets):
+def build(sets, blocks):
     """The mean, the sigmoid about it, and the sigmoid about the mean of a user's own clips."""
     total, count = sum(c.X.sum(axis=0) for c in sets.values()), sum(map(len, sets.values()))
     # A user's actions are not in the mean, so classes are calibrated about the mean of the others.
-    halves = [
+    mixed = [
         clips.take(class_folds(clips.labels, 2, np.random.default_rng(0)) == half)
         for name, clips in sets.items()
         for half in (0, 1)
         if name not in ONE_SCENE
     ]
-    general = calibrate((c, (total - c.X.sum(axis=0)) / (count - len(c))) for c in halves)
-    pooled = calibrate((c, pool_centre(total / count, c.X)) for c in sets.values())
-    return total / count, general, pooled
+    single = [clips for name, clips in sets.items() if name in ONE_SCENE and blocks is not None]
+    cases = [
+        (clips, (total - clips.X.sum(axis=0)) / (count - len(clips)), 1 / len(kind))
+        for kind in (mixed, single)
+        for clips in kind
+    ]
+    pooled = [(clips, pool_centre(total / count, clips.X), 1) for clips in sets.values()]
+    return total / count, calibrate(cases, blocks), calibrate(pooled, blocks)
 
 
-def figures(prior, clips):
+def figures(mean, sigmoid, blocks, clips):
     pairs, same = pairs_in(clips)
-    log_odds = prior.decision_function(pairs)
+    log_odds = Prior(mean, *sigmoid[:2], blocks, *sigmoid[2:]).decision_function(pairs)
     shares, predicted, observed = calibration_bins(expit(log_odds), same)
-    accuracy, auc = np.mean((log_odds > 0) == same), roc_auc_score(same, log_odds)
-    return f"{100 * accuracy:.1f} / {100 * auc:.1f} ({shares @ abs(predicted - observed):.2f})"
+    right, is_sure = (log_odds > 0) == same, expit(abs(log_odds)) > 0.9
+    scores = f"{100 * right.mean():.1f} / {100 * roc_auc_score(same, log_odds):.1f}"
+    return f"{scores} ({shares @ abs(predicted - observed):.2f}), {100 * right[is_sure].mean():.0f}"
 
 
 def main():
@@ -73,16 +103,17 @@ def main():
     parser.add_argument("encoders", nargs="*", default=list(ENCODERS))
     parser.add_argument("--write", action="store_true", help="replace their bundled priors")
     arguments = parser.parse_args()
-    stored = read_arrays(PRIORS) if PRIORS.exists() else {}
+    stored = read_arrays(PRIORS)
     print("| encoder | left out | as bundled | with its clips as --unlabeled |")
     for title in arguments.encoders:
-        sets = sets_for(ENCODERS[title])
+        sets, blocks = sets_for(ENCODERS[title]), blocks_of(ENCODERS[title])
         for name, held in sets.items():
-            mean, general, pooled = build({k: clips for k, clips in sets.items() if k != name})
-            priors = Prior(mean, *general), Prior(pool_centre(mean, held.X), *pooled)
-            print("|", " | ".join([title, name, *(figures(p, held) for p in priors)]), "|")
-        (mean, *sigmoids), key = build(sets), prior_key(ENCODERS[title].fingerprint)
+            mean, general, pooled = build({k: c for k, c in sets.items() if k != name}, blocks)
+            priors = (mean, general), (pool_centre(mean, held.X), pooled)
+            print("|", " | ".join([title, name, *(figures(*p, blocks, held) for p in priors)]), "|")
+        (mean, *sigmoids), key = build(sets, blocks), prior_key(ENCODERS[title].fingerprint)
         stored |= {f"{key}.mean": mean, f"{key}.sigmoids": np.array(sigmoids)}
+        stored |= {} if blocks is None else {f"{key}.blocks": blocks}
     if arguments.write:
         write_arrays(PRIORS, dict(sorted(stored.items())))
 

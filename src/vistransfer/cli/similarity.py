@@ -97,6 +97,15 @@ def model_for(
     return SimilarityModel.default(asked or default, unlabeled=unlabeled, jobs=jobs)
 
 
+def what_would_help(model: Path | None, unlabeled: str | None) -> str:
+    """The next step for a user whose pairs are too close to tell."""
+    if model:
+        return "More labelled pairs, or fit --encoder auto, may help."
+    if unlabeled:
+        return "A model would help: label some pairs, and run fit."
+    return "It would help to give a few dozen more clips from this camera as --unlabeled."
+
+
 def evaluation_data(result: "SimilarityEvaluation") -> dict[str, Any]:
     shown = {name: value for name, value in vars(result).items() if not name.startswith("_")}
     return shown | {"gain": vars(result.gain)}

@@ -1,12 +1,12 @@
 """Encoders by name, and back from a fingerprint."""
 
 import importlib
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from vistransfer.data import Collection
 from vistransfer.encoders._base import Encoder, Vocabulary
-from vistransfer.encoders._combined import CombinedEncoder
+from vistransfer.encoders._combined import CombinedEncoder, parts_of
 from vistransfer.encoders._fingerprint import Fingerprint, Identity
 from vistransfer.exceptions import InputError
 
@@ -39,7 +39,8 @@ def get_encoder(name: str, **options: Any) -> Encoder:
         An encoder's name, or several joined by "+".
     **options
         The encoder's options. In a combination, an option goes to every part that has it. A name
-        alone always means version 1, so that it keeps matching what was stored with it.
+        alone always means version 1, so that it keeps matching what was stored with it. A part
+        that has not reached `version` takes its latest.
 
     Examples
     --------
@@ -51,11 +52,13 @@ def get_encoder(name: str, **options: Any) -> Encoder:
     known = option_names(name)
     if unknown := sorted(set(options) - known):
         raise InputError(f"{name} has no option {unknown[0]!r}; it has: {', '.join(sorted(known))}")
-    parts = []
+    parts, latest = [], max(_encoder_class(part).latest_version for part in names)
     for part in names:
         own = {key: value for key, value in options.items() if key in option_names(part)}
         if model := part.partition(":")[2]:
             own["model"] = model
+        if own.get("version") in range(1, latest + 1):
+            own["version"] = min(own["version"], _encoder_class(part).latest_version)
         parts.append(_encoder_class(part)(**own))
     return parts[0] if len(parts) == 1 else CombinedEncoder(parts=tuple(parts))
 
@@ -86,6 +89,12 @@ def restore_encoder(
     encoder = parts[0] if len(parts) == 1 else CombinedEncoder(parts=parts)
     encoder = encoder.with_vocabulary(vocabulary)
     return encoder if encoder.fingerprint == fingerprint else None
+
+
+def with_scene(encoder: Encoder) -> Encoder:
+    """The same, but with X-CLIP in its version 2, which tells the scene apart."""
+    newer = tuple(replace(p, version=2) if p.name == "xclip" else p for p in parts_of(encoder))
+    return newer[0] if len(newer) == 1 else CombinedEncoder(parts=newer)
 
 
 def rebuild(identity: Identity) -> Encoder | None:

@@ -28,5 +28,6 @@ from ._registry import AUTO as AUTO
 from ._registry import default_encoder_name as default_encoder_name
 from ._registry import option_names as option_names
 from ._registry import restore_encoder as restore_encoder
+from ._registry import with_scene as with_scene
 from ._windows import Windowing as Windowing
 from ._windows import embed_windows as embed_windows

@@ -11,6 +11,7 @@ from ._encoding import located as located
 from ._model_file.archive import read_model as read_model
 from ._similarity.fitting import read_target as read_target
 from ._similarity.model import KIND as KIND
+from ._similarity.scoring import cannot_tell as cannot_tell
 from ._timeline.descriptions import CHEAP_DESCRIPTIONS as CHEAP_DESCRIPTIONS
 from ._timeline.examples import timelines_by_model as timelines_by_model
 from ._timeline.lanes import as_bouts as as_bouts

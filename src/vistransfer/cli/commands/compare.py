@@ -5,6 +5,8 @@ from typer import Argument, Option
 from vistransfer.cli import options, similarity, words
 from vistransfer.cli.running import running
 
+_VERDICTS = {"same": "Same action", "not same": "Not the same action", "cannot tell": "Cannot tell"}
+
 Clip = Annotated[str, Argument(metavar="ITEM", help="A file, or a span: match.mp4#t=12,16.")]
 
 
@@ -27,6 +29,7 @@ def compare(
     """Do two clips show the same action?"""
     with running(as_json) as output:
         from vistransfer.data import Collection
+        from vistransfer.tasks.internal import cannot_tell
 
         chosen = similarity.model_for(
             Collection.from_items([a, b]),
@@ -38,9 +41,12 @@ def compare(
             jobs=jobs,
         )
         probability = chosen.compare(a, b, base_rate=base_rate, jobs=jobs)
-        output.data = {"probability": probability, "same": probability > 0.5}
-        verdict = "Same action" if probability > 0.5 else "Not the same action"
-        output.lines = [f"{verdict} (the probability of same is {probability:.1%})"]
+        verdict = "same" if probability > 0.5 else "not same"
+        verdict = "cannot tell" if cannot_tell(probability) else verdict
+        output.data = {"probability": probability, "same": probability > 0.5, "verdict": verdict}
+        output.lines = [f"{_VERDICTS[verdict]} (the probability of same is {probability:.1%})"]
+        if verdict == "cannot tell":
+            output.lines.append(similarity.what_would_help(model, unlabeled))
         if explain or phrases:
             explanation = chosen.explain(a, b, phrases=phrases)
             output.data["explanation"] = vars(explanation)

@@ -26,6 +26,7 @@ def score(
 
         from vistransfer.data import read_pairs
         from vistransfer.data.internal import write_columns
+        from vistransfer.tasks.internal import cannot_tell
 
         output.destinations.named(out)
         pairs = read_pairs(table, clips, labels=False)
@@ -43,6 +44,9 @@ def score(
         a, b = pairs.clips.ids.astype(object)[pairs.index.T]
         same = np.array(["0", "1", ""], dtype=object)[np.where(np.isnan(probabilities), 2, is_same)]
         write_columns(out, {"a": a, "b": b, "probability": probabilities.round(6), "same": same})
-        n_same = int(is_same.sum())
-        output.data = {"out": out, "pairs": len(pairs), "same": n_same}
+        n_same, n_unsure = int(is_same.sum()), int(cannot_tell(probabilities).sum())
+        output.data = {"out": out, "pairs": len(pairs), "same": n_same, "cannot_tell": n_unsure}
         output.lines = [f"Wrote {len(pairs)} pairs to {out}; {n_same} show the same action"]
+        if n_unsure:
+            help_ = similarity.what_would_help(model, unlabeled)
+            output.lines.append(f"{n_unsure} of the pairs are too close to tell. {help_}")

@@ -5,12 +5,12 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer.encoders._pretrained.graph import Attention, Checkpoint, FeedForward, Graph
 
-_LAYERS, _EARLY_LAYER = 12, 2
+_LAYERS, _SCENE_LAYER = 12, 8
 
 
 def xclip_video_and_layers(weights: Checkpoint, precision: str) -> dict[str, Array]:
-    """`xclip_video`, and then the tokens that an early layer and the last but one give out."""
-    return xclip_video(weights, precision, layers=(_EARLY_LAYER, _LAYERS - 1))
+    """`xclip_video`, and then the tokens that a middle layer and the last but one give out."""
+    return xclip_video(weights, precision, layers=(_SCENE_LAYER, _LAYERS - 1))
 
 
 def xclip_video(

@@ -1,5 +1,6 @@
 """X-CLIP, the default encoder for video."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,8 @@ CHECKPOINT = HubFile(
     "abf286e8cdd0612761c3e42d3a55eca998382dfa67a04a0f3fdcdfa4f150cdbb",
 )
 N_FRAMES = 8
+# The blocks of version 2's vector: each one's width, and its share of the squared length.
+BLOCKS = {"output": (512, 0.45), "class": (768, 0.225), "moving": (768, 0.225), "scene": (768, 0.1)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,6 +37,11 @@ class XClip(Encoder):
 
     Parameters
     ----------
+    version : {1, 2}, default=1
+        Version 2 has 2,816 values, at the same cost. After the network's output come the last
+        layer but one's class token, its patches weighted by how much they change, and a middle
+        layer's mean patch, which tells the scene. Frames are scaled bilinearly, as in training,
+        and deinterlaced.
     precision : {"int8", "float32"}, default="int8"
         "float32" takes twice as long, and matches the published network.
     quality : {"fast", "balanced", "best"}, default="fast"
@@ -46,6 +54,7 @@ class XClip(Encoder):
     weights = str(CHECKPOINT)
     reads_text = True
     prior_ignores = ("precision",)
+    latest_version = 2
 
     precision: str = "int8"
     quality: str = "fast"
@@ -57,7 +66,11 @@ class XClip(Encoder):
 
     @property
     def n_features(self) -> int:
-        return 512
+        return 512 if self.version == 1 else sum(width for width, _ in BLOCKS.values())
+
+    @property
+    def prior(self) -> str | None:
+        return super().prior if self.version == 1 else f"{self.name}-v{self.version}"
 
     @property
     def input_size(self) -> int:
@@ -68,17 +81,26 @@ class XClip(Encoder):
 
     @property
     def _network(self) -> Network:
-        return Network(CHECKPOINT, "towers:xclip_video", self.precision)
+        tower = "xclip_video" if self.version == 1 else "xclip_video_and_layers"
+        return Network(CHECKPOINT, f"towers:{tower}", self.precision)
 
     def describe(self, clip: Clip) -> Description:
-        views = [self._network.run(pixels=np.ascontiguousarray(view)) for view in self._views(clip)]
-        return {"vector": unit_rows(unit_rows(np.vstack(views)).mean(axis=0))}
+        views = map(np.ascontiguousarray, self._views(clip))
+        if self.version == 1:
+            return {"vector": _mean_direction([self._network.run(pixels=view) for view in views])}
+        blocks = zip(*(_blocks(*self._network.outputs(pixels=view)) for view in views), strict=True)
+        shares = (share for _, share in BLOCKS.values())
+        parts = [
+            share**0.5 * _mean_direction(own) for own, share in zip(blocks, shares, strict=True)
+        ]
+        return {"vector": np.concatenate(parts)}
 
     def _views(self, clip: Clip) -> list[Array]:
         even = np.array(even_positions(1 if clip.item.is_image else N_FRAMES))
         later, middle = even + 0.5 / N_FRAMES - 1e-3, 0.25 + even / 2
         timings = {"fast": [even], "balanced": [even, later], "best": [even, later, middle]}
-        sampled = clip.sample(np.concatenate(timings[self.quality]).tolist(), Look(self.input_size))
+        look = Look(self.input_size, bilinear=self.version > 1, deinterlace=self.version > 1)
+        sampled = clip.sample(np.concatenate(timings[self.quality]).tolist(), look)
         frames, *others = np.split(stacked(even_exposure(sampled)), len(timings[self.quality]))
         if self.quality == "fast":
             return [centre_crops(frames)]
@@ -90,3 +112,18 @@ class XClip(Encoder):
         if self.quality == "best":
             views += [following, squeezed(others[0]), centre_crops(others[1])[:, :, ::-1]]
         return views
+
+
+def _mean_direction(vectors: Sequence[Array]) -> Array:
+    return unit_rows(unit_rows(np.vstack(vectors)).mean(axis=0))
+
+
+def _blocks(output: Array, middle: Array, late: Array) -> tuple[Array, ...]:
+    """`BLOCKS`, from two layers' tokens of shape (n_frames, 1 + n_patches, width)."""
+    scene, patches = (
+        t[:, 1:] / np.linalg.norm(t[:, 1:], axis=2)[..., None] for t in (middle, late)
+    )
+    change = np.square(patches - patches.mean(axis=0)).sum(axis=2) ** 2
+    # Where nothing moves, as in a still image, every patch counts alike.
+    moving = np.tensordot(change + 1e-8, patches, 2)
+    return output, late[:, 0].mean(axis=0), moving / (change + 1e-8).sum(), scene.mean(axis=(0, 1))

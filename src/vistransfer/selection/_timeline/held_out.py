@@ -103,7 +103,9 @@ class HeldOut:
         weights = alone**2 / (alone**2).sum() * alone.max()
         if len(alone) > 1:
             # Neighbouring samples are alike, so the stacker is surer than it should be.
-            weights = (weights + stack_weights(scores, codes, weights / weights.sum(), importance)) / 2
+            weights = (
+                weights + stack_weights(scores, codes, weights / weights.sum(), importance)
+            ) / 2
         names = [view for view, _ in recipe.views]
         return replace(recipe, views=tuple(zip(names, (weights / scales).tolist(), strict=True)))
 

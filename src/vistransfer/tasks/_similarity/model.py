@@ -1,9 +1,7 @@
 """The similarity model: do two clips show the same action?"""
 
-import math
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,12 +10,14 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.data import AttributeTable, Collection, Item, PairList, read_pairs
 from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder, get_encoder
-from vistransfer.exceptions import InputError, SkippedFileWarning, UnreadableMediaError
+from vistransfer.exceptions import InputError
 from vistransfer.metric.internal import IndexedPairs
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._model_file.archive import read_model, write_model
+from vistransfer.tasks._similarity.no_labels import FootagePrior
 from vistransfer.tasks._similarity.options import FitOptions
 from vistransfer.tasks._similarity.prior import Prior
+from vistransfer.tasks._similarity.scoring import embed_two, prior_log_odds, probability_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -70,6 +70,8 @@ class SimilarityModel:
     _fitted_on: Array = field(default_factory=lambda: np.empty(0, "<u8"), repr=False)
     # The names of the user's attributes, and the space that scores them.
     _attributes: tuple[list[str], Any] | None = field(default=None, repr=False)
+    # What a bundled model scores media with, in place of `encoding` and the estimator.
+    _for_footage: FootagePrior | None = field(default=None, repr=False)
 
     @classmethod
     def default(
@@ -79,13 +81,24 @@ class SimilarityModel:
         unlabeled: Input | None = None,
         jobs: int | None = None,
     ) -> Self:
-        """The bundled model for "xclip" or "dinov2", which needs no labels.
+        """The bundled model, which needs no labels.
 
-        It expects clips from different places. For one camera or scene, give `unlabeled`: a few
-        dozen of its clips, of mixed actions, on which the model is then centred.
+        Given files, it allows for how alike their scenes are, and centres two spans of a long
+        recording on the rest of it. Given vectors, it expects clips from different places.
+
+        Parameters
+        ----------
+        encoder : Encoder or str, default="xclip"
+            "xclip", "vjepa", "xclip+vjepa" or "dinov2".
+        unlabeled : INPUT, default=None
+            A few dozen clips of mixed actions, like those to be compared. The model is centred on
+            them, which is more accurate, above all within one scene.
+        jobs : int, default=None
+            The number of cores to encode them with. None is all of them.
         """
         encoder = get_encoder(encoder) if isinstance(encoder, str) else encoder
-        return cls._bundled(encoder.fingerprint, unlabeled, jobs)
+        model = cls._bundled(encoder.fingerprint, unlabeled, jobs)
+        return replace(model, _for_footage=FootagePrior.of(encoder)) if unlabeled is None else model
 
     @classmethod
     def _bundled(cls, fingerprint: str | None, unlabeled: Input | None, jobs: int | None) -> Self:
@@ -182,8 +195,10 @@ class SimilarityModel:
         jobs : int, default=None
             The number of cores to encode with. None is all of them.
         """
-        first, second = self._embed_two(a, b, jobs)
-        return float(self.probability(first, second, base_rate=base_rate)[0])
+        prior_log_odds(base_rate)
+        both = embed_two(a, b, (self._for_footage or self).encoding, jobs)
+        log_odds = self._log_odds_in(both, np.array([[0, 1]]), self._for_footage, jobs)
+        return float(probability_of(log_odds, base_rate)[0])
 
     def score(
         self,
@@ -206,14 +221,15 @@ class SimilarityModel:
         jobs : int, default=None
             The number of cores to encode with. None is all of them.
         """
-        _prior_log_odds(base_rate)
+        prior_log_odds(base_rate)
         if not isinstance(pairs, PairList):
             pairs = read_pairs(pairs, clips, labels=False)
-        embedded = self.encoding.embed(pairs.clips, jobs=jobs)
+        footage = self._for_footage if pairs.clips.X is None else None
+        embedded = (footage or self).encoding.embed(pairs.clips, jobs=jobs)
         index = pairs._rows_in(embedded)
         readable, log_odds = index.min(axis=1) >= 0, np.full(len(pairs), np.nan)
-        log_odds[readable] = self._log_odds_of(embedded.vectors, index[readable])
-        return _probability(log_odds, base_rate)
+        log_odds[readable] = self._log_odds_in(embedded, index[readable], footage, jobs)
+        return probability_of(log_odds, base_rate)
 
     def embed(self, source: Input, *, jobs: int | None = None) -> Collection:
         """An INPUT with the vectors that `probability` takes, as its `X`.
@@ -237,7 +253,7 @@ class SimilarityModel:
         base_rate : float, default=0.5
             The share of pairs that are expected to be the same beforehand.
         """
-        return _probability(self.log_odds(A, B), base_rate)
+        return probability_of(self.log_odds(A, B), base_rate)
 
     def log_odds(self, A: "ArrayLike", B: "ArrayLike") -> Array:
         """The log-odds of "same" for each row of A with that of B, at even odds beforehand.
@@ -290,11 +306,11 @@ class SimilarityModel:
         """
         from vistransfer.tasks._words import spaces as words
 
-        vectors = self._embed_two(a, b, None)
+        vectors = embed_two(a, b, self.encoding, None).vectors
         if self._attributes and not phrases:
             names, space = self._attributes
             # An SVM's margin, at 1, stands for about nine chances in ten.
-            return words.explain_attributes(names, *_probability(2 * space.transform(vectors)))
+            return words.explain_attributes(names, *probability_of(2 * space.transform(vectors)))
         return words.explain(vectors[0], vectors[1], self.encoding, phrases)
 
     def save(self, path: StrPath) -> None:
@@ -316,6 +332,7 @@ class SimilarityModel:
             "notes": list(self.notes),
             "fitted_on": self._fitted_on,
             "attributes": self._attributes,
+            "for_footage": self._for_footage and self._for_footage.state,
         }
         write_model(path, KIND, content)
 
@@ -332,7 +349,7 @@ class SimilarityModel:
 
         stored = read_model(path, KIND)[1]
         try:
-            estimator = stored["estimator"]
+            estimator, footage = stored["estimator"], stored.get("for_footage")
             return cls(
                 Encoding.from_state(stored["encoding"], path),
                 Prior(**estimator) if isinstance(estimator, dict) else estimator,
@@ -343,6 +360,7 @@ class SimilarityModel:
                 stored["notes"],
                 stored["fitted_on"],
                 stored["attributes"],
+                footage and FootagePrior.from_state(footage, path),
             )
         except (KeyError, TypeError) as error:
             raise InputError(f"{path}: this model is damaged ({error!r})") from error
@@ -352,24 +370,12 @@ class SimilarityModel:
             return np.empty(0)
         return self._estimator.decision_function(IndexedPairs(X, index))
 
-    def _embed_two(self, a: Item | StrPath, b: Item | StrPath, jobs: int | None) -> Array:
-        both = Collection.from_items([a, b], name="the two items")
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", SkippedFileWarning)
-            try:
-                return self.encoding.embed(both, jobs=jobs).vectors
-            except SkippedFileWarning as skipped:
-                raise UnreadableMediaError(skipped.cause) from None
+    def _log_odds_in(
+        self, clips: Collection, index: Array, footage: FootagePrior | None, jobs: int | None
+    ) -> Array:
+        if footage and len(index):
+            return footage.log_odds(clips, index, jobs)
+        return self._log_odds_of(clips.vectors, index)
 
     def _shift_log_odds(self, shift: float) -> None:
         self._estimator.threshold_ -= shift / self._estimator.slope_
-
-
-def _prior_log_odds(base_rate: float) -> float:
-    if not 0 < base_rate < 1:
-        raise InputError(f"the base rate must lie between 0 and 1; got {base_rate}")
-    return math.log(base_rate / (1 - base_rate))
-
-
-def _probability(log_odds: Array, base_rate: float = 0.5) -> Array:
-    return (1 + np.tanh((log_odds.astype(float) + _prior_log_odds(base_rate)) / 2)) / 2

@@ -7,6 +7,8 @@ would take a large share of a whole ``compare``.
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from vistransfer._storage import read_arrays
 from vistransfer._typing import Array
 from vistransfer.encoders.internal import fingerprint_in_words, prior_names
@@ -17,14 +19,22 @@ from vistransfer.solvers.linalg import paired_dots, unit_rows
 PRIORS = Path(__file__).with_name("priors.npz")
 # The bundled mean counts as this many clips: that of two or three alone would cancel them.
 _PRIOR_CLIPS = 5
+_UNRELATED_SCENES = 0.2  # a cosine (benchmarks/build_prior.py)
 
 
 class Prior(NamedTuple):
-    """The cosine about `mean`, with the sigmoid that turns it into log-odds."""
+    """The cosine about `mean`, with the sigmoid that turns it into log-odds.
+
+    `blocks` has a row (start, stop, share) for each part of the vector, whose cosines are then
+    blended. The block with no share tells the scene. Clips of one scene look alike whatever they
+    show, so the more alike two scenes are, the more is taken off: `scene_slope` says how much.
+    """
 
     mean: Array
     slope: float
     threshold: float
+    blocks: Array | None = None
+    scene_slope: float = 0.0
 
     @classmethod
     def bundled(cls, fingerprint: str | None, pool: Array | None = None) -> Self:
@@ -33,17 +43,35 @@ class Prior(NamedTuple):
         if f"{key}.mean" not in stored:
             raise InputError(
                 f"{fingerprint_in_words(fingerprint)} needs a model: learn one with fit, and give "
-                "it as `model`. Only xclip and dinov2 work without"
+                "it as `model`. Only xclip, vjepa, xclip+vjepa and dinov2 work without"
             )
         mean, (general, pooled) = stored[f"{key}.mean"], stored[f"{key}.sigmoids"].tolist()
-        return cls(mean, *general) if pool is None else cls(pool_centre(mean, pool), *pooled)
+        slope, threshold, *scene_slope = general if pool is None else pooled
+        centre = mean if pool is None else pool_centre(mean, pool)
+        return cls(centre, slope, threshold, stored.get(f"{key}.blocks"), *scene_slope)
 
     def transform(self, X: Array) -> Array:
-        return unit_rows(X - self.mean)
+        if self.blocks is None:
+            return unit_rows(X - self.mean)
+        blocks = (own for own in self.blocks.tolist() if own[2])
+        return np.hstack([share**0.5 * self._block(X, *span) for *span, share in blocks])
+
+    def scene_likeness(self, pairs: IndexedPairs) -> Array:
+        """How far each pair's scenes are more alike than unrelated ones may be; 0 if unknown."""
+        if self.blocks is None:
+            return np.zeros(len(pairs.index))
+        start, stop, _ = self.blocks[self.blocks[:, 2].argmin()]
+        cosines = paired_dots(self._block(pairs.points, start, stop), pairs.index)
+        return np.maximum(cosines - _UNRELATED_SCENES, 0)
 
     def decision_function(self, pairs: IndexedPairs) -> Array:
         cosines = paired_dots(self.transform(pairs.points), pairs.index)
-        return self.slope * (cosines - self.threshold)
+        log_odds = self.slope * (cosines - self.threshold)
+        return log_odds - self.scene_slope * self.scene_likeness(pairs)
+
+    def _block(self, X: Array, start: float, stop: float) -> Array:
+        columns = slice(int(start), int(stop))
+        return unit_rows(X[..., columns] - self.mean[columns])
 
 
 def pool_centre(mean: Array, pool: Array) -> Array:
