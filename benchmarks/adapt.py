@@ -1,6 +1,6 @@
 """The accuracy of `adapt`, as Markdown tables. Needs $VISTRANSFER_DATA.
 
-    python benchmarks/adapt.py [labels | bad-sources | other-data | methods [NAME...] | shift]
+    python benchmarks/adapt.py [labels | bad-sources | no-labels | methods [NAME...] | shift]
 
 Hidden target rows are passed without their labels and then tested, so figures are transductive.
 """
@@ -12,16 +12,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from adapt_data import (
-    OFFICE,
-    OTHER_DATA,
-    Problem,
-    drawn,
-    office_splits,
-    spoiled,
-    surf,
-    thinned,
-)
+from adapt_data import OFFICE, Problem, drawn, office_pairs, office_splits, spoiled, surf
 from scipy.stats import spearmanr
 
 from vistransfer import stack_domains
@@ -35,6 +26,7 @@ from vistransfer.tasks import AdaptedClassifier, measure_shift
 TRIALS = range(3)
 BASELINES = ["source-only", "target-only", "pooled"]
 COLUMNS = [*BASELINES, "auto", "confidence"]
+UNLABELLED_COLUMNS = ["source-only", "auto", "confidence"]
 
 
 def row(*cells):
@@ -111,21 +103,14 @@ def bad_sources():
         row(name, *(mean(own, key) for key in ("target-only", "auto", "dropped", "first", "share")))
 
 
-def other_data():
-    """All source labels; no target labels, or 3 a class; even classes, or thinned ones."""
-    header("data", "fits", "labels", "classes", *COLUMNS, "worst gain", "covered")
-    for name, pairs in OTHER_DATA.items():
-        for per_class in (0,) if name == "office-surf" else (0, 3):
-            for mix in ("as given", "thinned"):
-                rng, results, covered = np.random.default_rng(0), [], 0
-                for source, target in pairs():
-                    target = thinned(target, rng) if mix == "thinned" else target
-                    model, scores = run(drawn(source, target, per_class, rng))
-                    results.append(scores)
-                    covered += covers(model, scores)
-                worst = min(s["auto"] - max(s.get(b, 0) for b in BASELINES[:2]) for s in results)
-                means = (mean(results, key) for key in COLUMNS)
-                row(name, len(results), per_class, mix, *means, f"{worst:+.1f}", covered)
+def no_labels():
+    """Office-Caltech with all of the source's labels, and none of the target's."""
+    header("pair", *UNLABELLED_COLUMNS)
+    results = []
+    for source, target in office_pairs():
+        results.append(run(drawn(source, target, 0, np.random.default_rng(0)))[1])
+        row(f"{source.name} to {target.name}", *(results[-1][key] for key in UNLABELLED_COLUMNS))
+    row("mean", *(mean(results, key) for key in UNLABELLED_COLUMNS))
 
 
 def prepared(problem, standardise):
@@ -134,7 +119,8 @@ def prepared(problem, standardise):
     stacked = stack_domains({**domains, "target": (problem.target.vectors, problem.given.labels)})
     data = check_optional_sources(ClassifierGuard(), *stacked)
     raw = RawEvidence(data, {}, {}, "target", 0)
-    preparation, evidence = raw.prepare(data.classes, FeaturePreparation(standardise=standardise))
+    preparation = raw.fitted(FeaturePreparation(standardise=standardise), data.classes)
+    evidence = raw.under(preparation, data.classes)
     return evidence, preparation.transform(problem.test.vectors), problem.test.labels
 
 
@@ -195,7 +181,7 @@ def shift():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {
-        f.__name__.replace("_", "-"): f for f in (labels, bad_sources, other_data, methods, shift)
+        f.__name__.replace("_", "-"): f for f in (labels, bad_sources, no_labels, methods, shift)
     }
     for part in sys.argv[1:2] or parts:
         parts[part](*sys.argv[2:])

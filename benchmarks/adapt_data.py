@@ -5,7 +5,7 @@ from functools import cache
 from itertools import permutations
 
 import numpy as np
-from real_sets import data_folder
+from real_sets import clips_of, data_folder
 from scipy.io import loadmat
 
 from vistransfer.data import Collection, read_collection
@@ -63,28 +63,58 @@ def both_ways(name):
     return list(permutations(sides))
 
 
+def digit_pairs():
+    return both_ways("digits/USPS_vs_MNIST.mat")
+
+
+def text_pairs():
+    return both_ways("text/org_vs_people_1.mat")
+
+
 def image_pairs():
-    names = ("amazon", "webcam", "dslr")
-    amazon, *others = (
-        embed(read_collection(data_path(f"office-images/{n}")), "dinov2") for n in names
+    amazon, webcam, dslr = (
+        embed(read_collection(data_path(f"office-images/{name}")), "dinov2")
+        for name in ("amazon", "webcam", "dslr")
     )
-    return [pair for other in others for pair in permutations((amazon, other))]
+    return [(amazon, webcam), (dslr, amazon)]
 
 
-def action_thirds():
-    """No shift at all: a third of jhmdb's source videos teach the others."""
-    clips = embed(read_collection(data_path("actions/jhmdb.csv")), "xclip")
-    third = np.unique(clips.groups.astype(str), return_inverse=True)[1] % 3
-    return [(clips.take(third == k), clips.take(third != k)) for k in range(3)]
+def actions(name):
+    return embed(read_collection(clips_of(name)), "xclip")
 
 
-OTHER_DATA = {
-    "office-surf": office_pairs,
-    "digits": lambda: both_ways("digits/USPS_vs_MNIST.mat"),
-    "text": lambda: both_ways("text/org_vs_people_1.mat"),
-    "office-images": image_pairs,
-    "jhmdb, no shift": action_thirds,
-}
+def halves(rows):
+    """No shift at all: two halves of one set. A group stays on one side."""
+    units = [str(i) if group is None else group for i, group in enumerate(rows.groups)]
+    names, member = np.unique(units, return_inverse=True)
+    first = (np.random.default_rng(0).permutation(len(names)) % 2 == 0)[member]
+    return [(rows.take(first), rows.take(~first))]
+
+
+def numbered(X, y):
+    return Collection.from_vectors(X, [str(label) for label in y])
+
+
+def mfeat(space):
+    views = np.load(data_path("views/mfeat.npz"))
+    return numbered(views[space], views["y"])
+
+
+def caltech256():
+    """Ten classes of 80 images, as SIFT words."""
+    stored = loadmat(data_path("caltech256/10class_mix.mat"))
+    parts = [p[t.ravel() > 0] for p, t in zip(stored["p"][:, 0], stored["t"][:, 0], strict=True)]
+    return numbered(np.vstack(parts), np.repeat(range(10), [len(part) for part in parts]))
+
+
+def skeleton_views():
+    """Two pairs of cameras. A row is the joints' positions about the hip, at eight moments."""
+    stored = dict(np.load(data_path("views/nw-ucla.npz")))
+    clips = np.split(stored["joints"], np.cumsum(stored["length"])[:-1])
+    poses = np.array([clip[np.linspace(0, len(clip) - 1, 8).astype(int)] for clip in clips])
+    rows = numbered((poses - poses[:, :1, :1]).reshape(len(clips), -1), stored["action"])
+    first, second, third = (rows.take(stored["view"] == view) for view in np.unique(stored["view"]))
+    return [(first, second), (second, third)]
 
 
 def drawn(source, target, per_class, rng):

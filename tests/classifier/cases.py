@@ -68,6 +68,8 @@ CASES = [
     Case("simple-mkl", classifier.SimpleMKL(), "labels", UNWEIGHTED_KERNELS),
     Case("dt-svm", classifier.DTSVM(feature_groups=(5, 7)), "domains"),
     Case("a-mkl", classifier.AdaptiveMKL(feature_groups=(5, 7)), "domains"),
+    Case("label-shift-em", classifier.LabelShiftEM(), "domains"),
+    Case("black-box-shift", classifier.BlackBoxShift(), "domains"),
     Case("dasvm", classifier.DASVM(), "domains"),
     Case("tradaboost", classifier.TrAdaBoost(n_rounds=10), "domains"),
     Case("tradaboost-stumps", classifier.TrAdaBoost(learner="stump"), "domains"),

@@ -15,6 +15,8 @@ from ._fuzzy import MamdaniLarsenRegressor as MamdaniLarsenRegressor
 from ._fuzzy import TSKRegressor as TSKRegressor
 from ._guided import DAM as DAM
 from ._guided import DSM as DSM
+from ._label_shift import BlackBoxShift as BlackBoxShift
+from ._label_shift import LabelShiftEM as LabelShiftEM
 from ._least_squares import LSSVMAdaptation as LSSVMAdaptation
 from ._least_squares import MultiKT as MultiKT
 from ._mkl import SimpleMKL as SimpleMKL

@@ -139,14 +139,6 @@ def leading_axes(centred: Array, n_axes: int) -> Array:
     return axes if len(axes) else np.eye(1, centred.shape[1])
 
 
-def class_sums(
-    X: Array, codes: Array, n_classes: int, weights: Array | int = 1
-) -> tuple[Array, Array]:
-    """Each class's weighted sum of rows, and its total weight. Unlabelled rows are left out."""
-    members = weights * (codes == np.arange(n_classes)[:, None])
-    return members @ X, members.sum(axis=1)
-
-
 def contrast(is_target: Array, weights: Array | None = None) -> Array:
     """The vector whose product with the rows is the source's mean minus the target's."""
     weights = np.ones(len(is_target)) if weights is None else weights

@@ -11,13 +11,12 @@ from vistransfer._validation import check_choice, check_number
 from vistransfer.representation._base import (
     WeightedDomainTransformer,
     centre_in_place,
-    class_sums,
     contrast,
     weigh_rows,
 )
 from vistransfer.solvers import kernels
 from vistransfer.solvers.components import transfer_components
-from vistransfer.solvers.linalg import fix_signs, principal_axes, psd_factor, unit_rows
+from vistransfer.solvers.linalg import class_sums, fix_signs, principal_axes, psd_factor, unit_rows
 
 
 class _Space(NamedTuple):

@@ -11,9 +11,9 @@ from vistransfer.exceptions import InputError
 from vistransfer.representation._base import (
     DomainTransformer,
     centre_in_place,
-    class_sums,
     leading_axes,
 )
+from vistransfer.solvers.linalg import class_sums
 
 
 class SCL(DomainTransformer):

@@ -11,8 +11,8 @@ from vistransfer._domains import UNLABELLED, check_domains
 from vistransfer._typing import Array
 from vistransfer._validation import check_number
 from vistransfer.classifier.internal import ScoreClassifier, check_classes
-from vistransfer.representation._base import centre_in_place, class_sums, leading_axes
-from vistransfer.solvers.linalg import unit_rows
+from vistransfer.representation._base import centre_in_place, leading_axes
+from vistransfer.solvers.linalg import class_sums, unit_rows
 
 
 class PseudoLabelling(ScoreClassifier):

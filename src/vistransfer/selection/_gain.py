@@ -59,7 +59,11 @@ def cautious_gain(
 ) -> Gain:
     """`paired_gain`, no narrower than the rule of three: few rows that agree prove little."""
     gain = paired_gain(differences, clusters, weights)
-    n_independent = len(differences if clusters is None else np.unique(clusters))
+    sizes = np.ones(len(differences)) if weights is None else weights
+    if clusters is not None:
+        member = np.unique(clusters, return_inverse=True)[1]
+        sizes = np.bincount(member, sizes) / np.bincount(member)
+    n_independent = sizes.sum() ** 2 / np.sum(sizes**2)  # uneven weights leave fewer (Kish)
     margin = 3 / (n_independent + 3)
     low, high = min(gain.low, gain.mean - margin), max(gain.high, gain.mean + margin)
     return Gain(gain.mean, max(low, -1.0), min(high, 1.0))

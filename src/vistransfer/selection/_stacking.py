@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from vistransfer._typing import Array
 
@@ -47,3 +47,9 @@ def stack_weights(
     weights = minimize(objective, start, jac=True, bounds=[(0, None)] * n_candidates).x
     # If nothing predicts the labels, the ranking is kept and the probabilities go flat.
     return slope * weights if weights.any() else 1e-3 * start
+
+
+def brier_merit(log_odds: Array, codes: Array) -> Array:
+    """Minus half each row's Brier score, from -1 to 0. It ranks on fewer rows than accuracy can."""
+    errors = softmax(log_odds, axis=1) - np.equal.outer(codes, np.arange(log_odds.shape[1]))
+    return -np.square(errors).sum(axis=1) / 2

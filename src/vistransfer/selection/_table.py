@@ -41,6 +41,9 @@ class Method:
         The constructor's arguments that make the class this method.
     departure : str
         How the method, with its defaults, knowingly differs from the published one.
+    auto : mapping
+        Empty, unless ``adapt`` blends this method by default. "prior" is then its weight before any
+        label is held out, and the other entries are its options there.
     """
 
     name: str
@@ -54,6 +57,7 @@ class Method:
     reconstruction: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     departure: str = ""
+    auto: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def estimator_class(self) -> Any:

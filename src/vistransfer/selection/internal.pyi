@@ -1,4 +1,5 @@
 from ._adaptation.building import COMMAND as COMMAND
+from ._adaptation.familiarity import stranger_note as stranger_note
 from ._adaptation.smoothing import some_rows as some_rows
 from ._decision import Candidate as Candidate
 from ._decision import Judge as Judge

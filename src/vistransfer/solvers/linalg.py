@@ -23,6 +23,14 @@ def paired_dots(X: Array, index: Array) -> Array:
     return np.concatenate([np.empty(0), *(row_dots(X[b[:, 0]], X[b[:, 1]]) for b in blocks)])
 
 
+def class_sums(
+    X: Array, codes: Array, n_classes: int, weights: Array | int = 1
+) -> tuple[Array, Array]:
+    """Each class's weighted sum of rows, and its total weight. Unlabelled rows are left out."""
+    members = weights * (codes == np.arange(n_classes)[:, None])
+    return members @ X, members.sum(axis=1)
+
+
 def fix_signs(rows: Array) -> Array:
     """Flip each row so that its largest entry is positive: an eigenvector has no sign."""
     largest = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)]

@@ -28,7 +28,9 @@ def adapt(
     ] = None,
     keep_source_classes: Annotated[
         bool,
-        Option("--keep-source-classes", help="Also predict classes that no target label names."),
+        Option(
+            "--keep-source-classes", help="Predict every source class, whatever the labels show."
+        ),
     ] = False,
     correspondences: Annotated[
         Path | None,
@@ -58,7 +60,7 @@ def adapt(
             read,
             own,
             method=method,
-            encoder=options.choose_encoder(encoder, parsed, quality=quality, default=default),
+            encoder=options.encoder_or_auto(encoder, parsed, quality=quality, default=default),
             options=parsed,
             unlabeled=unlabeled,
             class_map=class_map,

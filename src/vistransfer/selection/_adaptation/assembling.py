@@ -1,8 +1,9 @@
 """From a guard's arguments to prepared evidence."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -23,8 +24,9 @@ class RawEvidence:
     class_map: Mapping[Any, Sequence[Any]]
     target: str
     seed: int | None
+    _prepared: dict[tuple[Any, ...], SourceRows] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def labels(self) -> Array:
         return np.append(self.data.classes.astype(object), np.array(None))[self.data.codes]
 
@@ -42,46 +44,70 @@ class RawEvidence:
         taught = {name for each in own for name in self.class_map.get(each, [each])}
         return taught | set(self.labels[~self.data.is_target]) - {None}
 
-    def prepare(
-        self, classes: Array, preparation: FeaturePreparation, without: Collection[str] = ()
-    ) -> tuple[FeaturePreparation, Evidence]:
-        """A fitted copy of `preparation`, and the evidence under it, less some sources."""
-        data, labels = self.data, self.labels
-        models = {name: model for name, model in self.models.items() if name not in without}
-        saved = [getattr(model, "preparation_", None) for model in models.values()]
-        # A model's classifier can read the target's own standardisation if the other steps agree.
-        opened = all(saved) and len({_steps(each) for each in saved}) == 1
+    @property
+    def classes(self) -> Array:
+        """Those of the target's labels and of every source."""
+        return np.array(sorted(self.target_classes | self.source_classes))
+
+    def without(self, names: Collection[str]) -> Self:
+        """The same, less some sources."""
+        data, used = self.data, ~np.isin(self.data.domain, list(names))
+        parts = (part[used] for part in (data.codes, data.domain, data.is_target, data.order))
+        models = {name: model for name, model in self.models.items() if name not in names}
+        return replace(self, data=Domains(data.X[used], data.classes, *parts), models=models)
+
+    @property
+    def _saved_preparations(self) -> list[Any]:
+        """Those of the models, if their classifiers can read the target's own standardisation."""
+        saved = [getattr(model, "preparation_", None) for model in self.models.values()]
+        return saved if all(saved) and len({_steps(each) for each in saved}) == 1 else []
+
+    def suited(self, preparation: FeaturePreparation) -> FeaturePreparation:
+        """A copy of `preparation`, changed as the saved models require."""
         preparation = clone(preparation).set_params(target=self.target)
-        if opened:
+        if saved := self._saved_preparations:
             root, unit_length, centred = _steps(saved[0])
             preparation.set_params(reference=saved[0], root=root, unit_length=unit_length)
             if centred != "domain":
                 preparation.set_params(standardise=centred)
-        elif models:
+        elif self.models:
             preparation.set_params(root=False, standardise="none", unit_length=False)
+        return preparation
 
-        used = ~np.isin(data.domain, list(without)) if without else slice(None)
+    def fitted(self, preparation: FeaturePreparation, classes: Array) -> FeaturePreparation:
+        """A copy of `preparation`, fitted to these rows and their labels among `classes`."""
         wanted = set(classes.tolist())
-        known = np.array([label if label in wanted else None for label in labels], dtype=object)
-        if set(known[used]) - {None} != wanted:
+        known = np.array([y if y in wanted else None for y in self.labels], dtype=object)
+        if set(known) - {None} != wanted:
             known[:] = None  # labels of only some classes would pass for the whole target
-        preparation.fit(data.X[used], known[used], data.domain[used]).set_params(reference=None)
+        fitted = clone(preparation).fit(self.data.X, known, self.data.domain)
+        return fitted.set_params(reference=None)
 
-        X = preparation.transform(data.X[data.is_target])
-        sources: dict[str, SourceRows | SavedSource] = {}
-        for name in data.source_names:
-            if name not in without:
-                own = span_of(data, name)
-                sources[name] = SourceRows(
-                    preparation.transform(data.X[own], name), labels[own], classes
-                )
-        for name, model in models.items():
-            parts = (model.estimator_, model.linear_ or model.estimator_) if opened else [model] * 2
+    def under(self, preparation: FeaturePreparation, classes: Array) -> Evidence:
+        """The evidence on `classes`, under a fitted preparation."""
+        X = preparation.transform(self.data.X[self.data.is_target])
+        sources: dict[str, SourceRows | SavedSource] = {
+            name: self._source_rows(name, preparation, classes) for name in self.data.source_names
+        }
+        for name, model in self.models.items():
+            parts = [model, model]
+            if self._saved_preparations:
+                parts = [model.estimator_, model.linear_ or model.estimator_]
             sources[name] = SavedSource(*(self._renamed(part, X) for part in parts))
         same_classes = preparation.classes_.tolist() == classes.tolist()
         shares = preparation.class_shares_ if same_classes else None
-        y = labels[data.is_target]
-        return preparation, Evidence(classes, X, y, self.target, sources, shares, self.seed)
+        y = self.labels[self.data.is_target]
+        return Evidence(classes, X, y, self.target, preparation, sources, shares, self.seed)
+
+    def _source_rows(self, name: str, preparation: Any, classes: Array) -> SourceRows:
+        """A lone source looks the same whether the target is centred or not, and is fitted once."""
+        statistics = preparation.centres_[name].tobytes(), preparation.variances_[name].tobytes()
+        steps = preparation.root_, preparation.standardise == "scale"
+        if (key := (name, *steps, *statistics, *classes.tolist())) not in self._prepared:
+            own = span_of(self.data, name)
+            X = preparation.transform(self.data.X[own], name)
+            self._prepared[key] = SourceRows(X, self.labels[own], classes)
+        return self._prepared[key]
 
     def _renamed(self, model: Any, X: Array) -> Any:
         if all(self.class_map.get(own, [own]) == [own] for own in model.classes_.tolist()):

@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import validate_data
 
-from vistransfer._domains import check_labels
+from vistransfer._domains import check_labels, read_rows
 from vistransfer._typing import Array
 from vistransfer.classifier.internal import (
     ScoreClassifier,
@@ -27,21 +26,33 @@ class ScoreBlend(SourceModelMixin, ScoreClassifier):
     Parameters
     ----------
     sources : list of fitted classifiers
+        The models whose scores are added.
     weights : array-like of shape (n_sources,) or (n_sources, n_classes), default=None
-        None takes the mean.
+        The weight of each model, or of each for each class. None takes the mean.
     classes : array-like, default=None
-        None is every class of the sources, after `class_map`.
+        The classes to score. None is every class of the sources, after `class_map`.
     class_map : mapping of class to list of classes, default=None
         The classes that a source's class stands for, where that is not just itself.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts.
     estimators_ : list of classifiers
+        The sources.
     mixing_ : list of ndarray
         For each model, the matrix from its own scores to its part of the sum.
     coef_, intercept_ : ndarray
-        Present when every source is linear.
+        The weights and biases of the sum, present when every source is linear.
+
+    Examples
+    --------
+    >>> from vistransfer.classifier import LogisticClassifier
+    >>> from vistransfer.selection import ScoreBlend
+    >>> near = LogisticClassifier().fit([[0], [2]], ["walk", "run"])
+    >>> far = LogisticClassifier().fit([[4], [6]], ["walk", "run"])
+    >>> ScoreBlend(sources=[near, far]).fit([[0]]).predict([[2.5], [3.5]]).tolist()
+    ['walk', 'run']
     """
 
     def __init__(
@@ -58,8 +69,16 @@ class ScoreBlend(SourceModelMixin, ScoreClassifier):
         self.class_map = class_map
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Line the sources up. Nothing is learned: X only gives the number of features."""
-        n_rows = len(validate_data(self, X))
+        """Line the sources up. Nothing is learned.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Only gives the number of features.
+        y : array-like of shape (n_rows,), default=None
+            Checked to be classes, and otherwise ignored.
+        """
+        n_rows = len(read_rows(self, X))
         if y is not None:
             check_labels(self, y, n_rows)
         self.estimators_ = models = self._check_sources()

@@ -12,9 +12,11 @@ from vistransfer.classifier import SVM, LogisticClassifier, NearestNeighbor
 from vistransfer.exceptions import InputError
 from vistransfer.selection._adaptation.blend import ScoreBlend
 from vistransfer.selection._adaptation.evidence import Evidence, Learner, SourceRows
+from vistransfer.selection._adaptation.smoothing import some_rows
 from vistransfer.selection._table import Method
 
 COMMAND = "adapt --method"
+_STUDENT_ROWS = 1500
 _CLASSIFIERS = {"logistic": LogisticClassifier, "svm": SVM, "nearest-neighbor": NearestNeighbor}
 
 
@@ -33,7 +35,7 @@ def source_only(evidence: Evidence) -> Any:
     else:
         models += [source.model for source in data.values() if source.model is not None]
     if not models:
-        raise InputError("no source has two classes, one of them the target's; try --class-map")
+        raise InputError("no source has two classes, one of them the target's; try `class_map`")
     return models[0] if len(models) == 1 else ScoreBlend(sources=models).fit(evidence.X)
 
 
@@ -49,13 +51,20 @@ def pooled(evidence: Evidence) -> Any:
     return LogisticClassifier().fit(*map(np.concatenate, zip(*sides, strict=True)))
 
 
+def pooled_baseline(evidence: Evidence) -> dict[str, Any]:
+    """The fitted baseline "pooled", if both the target and a source have labels."""
+    return {"pooled": pooled(evidence)} if evidence.is_labelled.any() and can_pool(evidence) else {}
+
+
 def baselines(evidence: Evidence) -> dict[str, Learner]:
-    """Those of the two baselines that the labels allow."""
+    """Those of the two baselines that the labels allow. Neither may forget many classes."""
     known = {name for model in evidence.models.values() for name in model.classes_.tolist()}
     allowed: dict[str, Learner] = {}
-    if np.count_nonzero(evidence.label_counts) > 1:
+    has_source = bool(known & set(evidence.classes.tolist()))
+    n_labelled_classes = np.count_nonzero(evidence.label_counts)
+    if n_labelled_classes > 1 and (evidence.covers_classes or not has_source):
         allowed["target-only"] = target_only
-    if known & set(evidence.classes.tolist()):
+    if has_source:
         allowed["source-only"] = source_only
     return allowed
 
@@ -70,7 +79,7 @@ def fit_method(method: Method, options: Mapping[str, Any], evidence: Evidence) -
         return pooled(evidence)
     options, names = dict(options), method.option_names
     for name in {"sources", "source_rows", "target"} & set(options):
-        raise InputError(f"{name} comes from --source and --target, and cannot be set")
+        raise InputError(f"{name} comes from the sources and the target, and cannot be set")
     if "random_state" in names:
         options.setdefault("random_state", evidence.seed)
     if "source models" in method.needs:
@@ -99,7 +108,7 @@ def fit_method(method: Method, options: Mapping[str, Any], evidence: Evidence) -
     X, y, domain = evidence.stacked(every_class=every_class)
     if (domain == evidence.target).all():
         raise InputError(
-            f"{method.name} needs source rows of the target's classes; try --class-map"
+            f"{method.name} needs source rows of the target's classes; try `class_map`"
         )
     if wrapped:
         from vistransfer.representation import DomainPipeline
@@ -122,6 +131,15 @@ def source_shares(method: Method, estimator: Any, evidence: Evidence) -> dict[st
     return normalised({name: 1 if equal else usable[name] for name in amounts})
 
 
+def linear_student(teacher: Any, evidence: Evidence) -> SVM | None:
+    """A linear SVM that labels a sample of all the rows as `teacher` does."""
+    blocks = [evidence.X, *(source.usable[0] for source in evidence.data.values())]
+    most = _STUDENT_ROWS // len(blocks) + 1
+    X = np.vstack([block[some_rows(len(block), most, evidence.seed)] for block in blocks])
+    labels = teacher.predict(X)
+    return SVM(tol=0.01).fit(X, labels) if len(np.unique(labels)) > 1 else None
+
+
 def normalised(amounts: Mapping[str, float]) -> dict[str, float]:
     """The amounts as shares of their sum, or all 0."""
     total = sum(amounts.values()) or 1
@@ -142,7 +160,7 @@ def _check_needs(method: Method, evidence: Evidence) -> None:
     if "target labels" in needs and np.count_nonzero(evidence.label_counts) < 2:
         raise InputError(f"{name} needs target labels of at least two classes")
     if needs & {"source data", "source models"} and not evidence.sources:
-        raise InputError(f"{name} needs a --source")
+        raise InputError(f"{name} needs `sources`")
     for source_name, source in evidence.sources.items():
         if not isinstance(source, SourceRows):
             if "source data" in needs:

@@ -1,6 +1,7 @@
 """What ``auto`` blends, and how much it trusts each part before any row is held out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,32 @@ from vistransfer._typing import Array
 from vistransfer.classifier import SVM, LogisticClassifier
 from vistransfer.classifier.internal import same_classes
 from vistransfer.selection._adaptation.blend import ScoreBlend, class_scores
-from vistransfer.selection._adaptation.building import baselines, normalised, target_only
-from vistransfer.selection._adaptation.evidence import Evidence, Learner, class_codes
+from vistransfer.selection._adaptation.building import (
+    COMMAND,
+    can_pool,
+    fit_method,
+    normalised,
+    pooled,
+    target_only,
+)
+from vistransfer.selection._adaptation.evidence import Evidence, Learner, SavedSource, class_codes
 from vistransfer.selection._adaptation.self_training import SelfTraining
 from vistransfer.selection._adaptation.smoothing import across_classes, score_spread
+from vistransfer.selection._table import Method, list_methods
 
 SELF_TRAINING = "self-training"
-_POOLED_ROWS, _KERNEL_ROWS = 5000, 1500
+_POOLED_ROWS, _KERNEL_ROWS, _PUBLISHED_ROWS = 5000, 1500, 500
+_MANY_CLASSES, _MANY_FEATURES = 50, 1024  # beyond which the costlier members stay out
 _LEAST_UNLABELLED = 20
+# The members' prior weights, and self-training's options (benchmarks/adapt.py).
+_PRIORS = {"target-only": 0.25, "balanced-pool": 0.2, "pooled": 0.15, "gaussian-svm": 0.1}
+_PRIOR_OF_SOURCES, _PRIOR_OF_UNMOVED_POOL = 0.1, 1.0
+TRUST_IN_SELF_TRAINING = np.array([0.4, 0.6])  # the blend's weight, and its self-trained form's
+_STRENGTH, _SHARE_FREEDOM = 0.9, 0.5
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Member:
     """A way to learn, its prior weight, and how that weight divides among the sources."""
 
     learn: Learner
@@ -30,37 +45,84 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Choice:
-    """The guard's answer: a fitted classifier, and its parts' and sources' shares in it."""
+    """The guard's answer: a fitted classifier, and its parts' and sources' shares in it.
+
+    `offsets` are added to the classifier's scores, and `slope` turns the sums into log-odds.
+    """
 
     name: str
     estimator: Any
     parts: dict[str, float]
     sources: dict[str, float]
+    offsets: Array | None = None
+    slope: float | None = None
 
 
-def candidates(evidence: Evidence) -> dict[str, Candidate]:
-    """Those that the labels allow. Each source is one, so that it can be weighed by itself."""
-    found = {}
-    if "target-only" in baselines(evidence):
-        found["target-only"] = Candidate(target_only, 0.3)
-    rows = {name: len(source.usable[1]) for name, source in evidence.data.items()}
-    if rows and evidence.is_labelled.any():
-        found["pooled"] = Candidate(_pooled, 0.35, normalised(rows))
-    if found:
-        found["gaussian-svm"] = Candidate(_gaussian, 0.15, normalised(rows))
+def blend_members(evidence: Evidence, *, centred: bool, moved: bool) -> dict[str, Member]:
+    """Those that the labels allow. Each source is one, so that it can be weighed by itself.
+
+    A learner that gives the target's labels much weight takes the marks of the domain for marks of
+    the labelled classes. Those learners therefore wait until nearly all classes have a label.
+    """
+    rows = normalised({name: len(source.usable[1]) for name, source in evidence.data.items()})
+    is_pooled = can_pool(evidence) and evidence.is_labelled.any()
+    is_small = len(evidence.classes) <= _MANY_CLASSES
+    learners: dict[str, Learner] = {}
+    needs_own = not (is_pooled or evidence.is_taught.all())
+    if np.count_nonzero(evidence.label_counts) > 1 and (evidence.covers_classes or needs_own):
+        learners["target-only"] = target_only
+    if is_pooled and (is_small or not evidence.covers_classes):
+        learners["pooled"] = lambda evidence: pooled(evidence.sampled(_POOLED_ROWS))
+    if evidence.covers_classes and rows:
+        learners["balanced-pool"] = _balanced_pool
+    if evidence.covers_classes and is_small:
+        learners["gaussian-svm"] = _gaussian
+    found = {
+        name: Member(learn, _PRIORS[name], {} if name == "target-only" else rows)
+        for name, learn in learners.items()
+    }
+    if "pooled" in found and not moved:
+        found["pooled"] = replace(found["pooled"], prior=_PRIOR_OF_UNMOVED_POOL)
     for name in (models := evidence.models):
-        found[f"source {name}"] = Candidate(
-            lambda evidence, name=name: evidence.sources[name].model,  # type: ignore[misc]
-            0.2 / len(models),
-            {name: 1.0},
-        )
+        if evidence.covers_classes or not (is_pooled and name in rows):
+            learn = partial(_source_model, name)
+            found[f"source {name}"] = Member(learn, _PRIOR_OF_SOURCES / len(models), {name: 1.0})
+    if is_small and evidence.X.shape[1] <= _MANY_FEATURES and evidence.label_counts.all():
+        found |= _published(evidence, rows, centred)
     return found
 
 
-class Committee:
-    """The candidates fitted to one set of labels."""
+def _published(evidence: Evidence, rows: dict[str, float], centred: bool) -> dict[str, Member]:
+    """The entries of the method table that have a prior weight, and the data that they need."""
+    if not evidence.sources or len(evidence.models) < len(evidence.sources):
+        return {}
+    found, has_rows = {}, len(rows) == len(evidence.sources)
+    for method in (method for method in list_methods(COMMAND) if method.auto):
+        from_rows = "source data" in method.needs
+        # One that learns from unlabelled rows aligns the domains' means, as centring does.
+        if (has_rows or not from_rows) and (centred or "unlabelled target" not in method.needs):
+            options = dict(method.auto)
+            prior = options.pop("prior")
+            drawn = rows if from_rows else normalised(dict.fromkeys(evidence.sources, 1.0))
+            found[method.name] = Member(partial(_fit_published, method, options), prior, drawn)
+    return found
 
-    def __init__(self, members: dict[str, Candidate], evidence: Evidence) -> None:
+
+def _fit_published(method: Method, options: dict[str, Any], evidence: Evidence) -> Any:
+    if "source data" in method.needs:
+        return fit_method(method, options, evidence.sampled(_PUBLISHED_ROWS))
+    models = {name: SavedSource(model, model) for name, model in evidence.models.items()}
+    return fit_method(method, options, replace(evidence, sources=models))
+
+
+def _source_model(name: str, evidence: Evidence) -> Any:
+    return evidence.sources[name].model
+
+
+class Committee:
+    """The members fitted to one set of labels."""
+
+    def __init__(self, members: dict[str, Member], evidence: Evidence) -> None:
         self.members, self.evidence = members, evidence
         self.models = [member.learn(evidence) for member in members.values()]
         self.prior = np.array([member.prior for member in members.values()])
@@ -96,7 +158,7 @@ class Committee:
         return self.blend(self.prior * (self.prior @ spreads), spreads)
 
 
-def describe(members: dict[str, Candidate], weights: Array, estimator: Any) -> Choice:
+def describe(members: dict[str, Member], weights: Array, estimator: Any) -> Choice:
     """The choice of a blend with these weights."""
     parts = normalised({name: w for name, w in zip(members, weights, strict=True) if w > 0})
     drawn: dict[str, float] = {}
@@ -116,12 +178,28 @@ def can_self_train(evidence: Evidence) -> bool:
 
 def self_trained(model: Any, evidence: Evidence) -> SelfTraining:
     """`model`, corrected by the target's rows."""
+    shares = evidence.source_shares if evidence.class_shares is None else evidence.class_shares
     return SelfTraining(
-        sources=[model], class_shares=evidence.class_shares, random_state=evidence.seed
+        sources=[model],
+        strength=_STRENGTH,
+        class_shares=shares,
+        share_freedom=_SHARE_FREEDOM,
+        random_state=evidence.seed,
     ).fit(evidence.X, evidence.y)
 
 
-def _pooled(evidence: Evidence) -> Any:
+def with_self_training(
+    choice: Choice, evidence: Evidence, weights: Array, spreads: Array | float
+) -> Choice:
+    """The choice blended with its self-trained form. `spreads` bring their scores to one scale."""
+    if not weights[1]:
+        return choice
+    both = [choice.estimator, self_trained(choice.estimator, evidence)]
+    estimator = ScoreBlend(sources=both, weights=weights / spreads).fit(evidence.X[:1])
+    return replace(choice, name=f"{choice.name}+{SELF_TRAINING}", estimator=estimator)
+
+
+def _balanced_pool(evidence: Evidence) -> Any:
     return LogisticClassifier().fit(*_weighted_pool(evidence, _POOLED_ROWS))
 
 

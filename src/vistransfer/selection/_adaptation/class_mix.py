@@ -1,56 +1,120 @@
 """Telling a target whose classes are uneven from one whose features have moved.
 
-Both shift the target's mean, and only the second should be subtracted.
+Both shift the target's mean. The first calls for other class shares, and the second for centring.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.optimize import nnls
 
 from vistransfer._typing import Array
-from vistransfer.selection._adaptation.smoothing import (
-    Ridge,
-    neighbour_agreement,
-    neighbour_count,
-    neighbour_graph,
-    score_spread,
-    votes,
-)
+from vistransfer.selection._adaptation.smoothing import Ridge, score_spread, votes
 from vistransfer.solvers.linalg import row_dots, unit_rows
+from vistransfer.solvers.shares import em_shares, nearest_mixture
 
-# Set on image, digit and text data, with even classes and with thinned ones.
-_CLEAR_LOSS, _SLIGHT_LOSS, _SHIFT_ALONG_CLASSES = 0.045, 0.015, 0.12
+# All are from benchmarks/adapt_harm.py. Squared distances are in within-class variances.
+_MOVED = 1.5  # times the squared distance that sampling alone would give
+_SLIGHT_MOVE, _LARGE_MOVE = 0.05, 0.15
+_LEAN, _MOST_LEAN, _LEAN_OF_FEW_CLASSES = 0.2, 0.7, 0.03
+_FULL_SPREAD, _TELLING_LOSS = 0.9, 0.2
 _SAY_OF_SOURCES = 0.7
+_LOPSIDED = 0.15  # the share of the rows that would have to change class, beyond chance
+_SAME_WAY = 0.5  # a cosine
+_LEAST_SHARPNESS, _SHRINKAGE = 2.5, 0.1
+# With fewer classes, a move of the features can cancel the mark that uneven classes leave.
+SEVERAL_CLASSES = 4
+# In a narrower row, the length or sum is as likely to tell the class as the direction is, and a
+# mixture of the classes can imitate almost any move.
+WIDE = 32
 
 
-def estimate_class_mix(X: Array, layout: Array, directions: Array) -> Array:
-    """The target's class shares.
+@dataclass(frozen=True)
+class Movement:
+    """What the target's rows show of how it differs from the sources.
 
-    X holds target rows and `layout` the sources' class means, both about the sources' centre and
-    in units of their spread. `directions` are the weights of a linear classifier of such rows.
-
-    The mix is plainly uneven if subtracting the target's mean makes neighbouring rows disagree
-    more, above all when that mean lies along the differences between classes. Otherwise the
-    predicted shares are trusted over even ones as far as neighbours agree.
+    `moved`: it differs by more than other class shares and chance can explain.
+    `by_shares`: other class shares explain the difference, or most of a slight one.
+    `same_mix`: it seems to hold the classes in about the sources' shares.
+    `mixture`: the class shares that come nearest to explaining its mean.
+    `shares`: the sources' shares if `same_mix`, or else `mixture`.
+    `reach`: how much of the way to its own centre it may be moved. Half of a small move is left,
+    since class shares that went unnoticed may have caused it.
     """
-    mean, size = X.mean(axis=0), row_dots(layout, layout).mean()
-    centred, even = X - mean, np.full(len(layout), 1 / len(layout))
-    if size < 1e-12:
-        return even
 
-    def predicted(shares: Array) -> Array:
-        for _ in range(3):
-            shares = votes((centred + shares @ layout) @ directions.T).mean(axis=0)
-        return shares
+    moved: bool
+    by_shares: bool
+    same_mix: bool
+    mixture: Array
+    shares: Array
+    reach: float
 
-    fitted = _nearest_mixture(layout, mean)
-    along_classes = np.sum((fitted @ layout) ** 2) > _SHIFT_ALONG_CLASSES * size
 
-    graph = neighbour_graph(unit_rows(centred), neighbour_count(len(X), len(layout)))
-    before, after = (neighbour_agreement(graph, rows @ directions.T) for rows in (X, centred))
-    if before - after > (_SLIGHT_LOSS if along_classes else _CLEAR_LOSS):
-        return predicted(fitted)
-    trust = max(after, 0) ** 2
-    return trust * predicted(even) + (1 - trust) * even
+def diagnose(X: Array, layout: Array, directions: Array, counts: Array, spread: float) -> Movement:
+    """Compare the target's rows X with the sources' class means, `layout`, from `counts` rows.
+
+    `directions` are the weights of a linear classifier, and `spread` the sources' total variance.
+
+    Uneven classes make the target's mean lean along those directions while its rows spread little
+    along them. A move of the features makes it lean too, the more the larger the move, and so more
+    lean is allowed then. After a large move, a full spread suffices.
+    """
+    mean, expected, own_spread = X.mean(axis=0), counts / counts.sum(), X.var(axis=0).sum()
+    offset, about_mean = mean - expected @ layout, layout - expected @ layout
+    within = max(spread - expected @ row_dots(about_mean, about_mean), 1e-3 * spread, 1e-12)
+    mixture = nearest_mixture(layout, mean)
+    residual = np.sum((mean - mixture @ layout) ** 2) / within
+    chance = 1 / len(X) + np.sum(mixture**2 / counts)
+    moved, excess = residual > _MOVED * chance, max(residual - chance, 0)
+    explained = offset @ offset / within - residual
+
+    score_variance = (X @ directions.T).var(axis=0).sum() + 1e-300
+    between = expected @ np.sum((about_mean @ directions.T) ** 2, axis=1)
+    is_spread = score_variance * spread > _FULL_SPREAD * between * own_spread
+    if X.shape[1] < WIDE:
+        # The variance must tell instead: such a mixture would have lost some of it.
+        loss = spread - within - mixture @ np.sum((layout - mixture @ layout) ** 2, axis=1)
+        is_spread = own_spread > spread - max(loss, 0) / 3
+        if is_spread and loss > _TELLING_LOSS * spread:
+            return Movement(True, False, True, mixture, expected, 1.0)
+
+    lean = np.sum((directions @ offset) ** 2) / score_variance
+    allowed = min(_LEAN + excess, _MOST_LEAN)
+    if len(layout) < SEVERAL_CLASSES:
+        allowed = _LEAN_OF_FEW_CLASSES if excess < _SLIGHT_MOVE else 0
+    same_mix = bool(lean < allowed or (excess > _LARGE_MOVE and is_spread))
+    by_shares = bool(not moved or excess < min(explained, _SLIGHT_MOVE))
+    reach = 1 - _LARGE_MOVE / max(excess, _LARGE_MOVE) / 2
+    shares = expected if same_mix else mixture
+    return Movement(bool(moved), by_shares, same_mix, mixture, shares, float(reach))
+
+
+def predicted_shares(scores: Array) -> Array:
+    """How often each class has the highest score."""
+    return np.bincount(scores.argmax(axis=1), minlength=scores.shape[1]) / len(scores)
+
+
+def is_lopsided(scores: Array, expected: Array) -> bool:
+    """Whether the predicted classes are much further from the `expected` shares than by chance."""
+    chance = np.sqrt(expected * (1 - expected) / (2 * np.pi * len(scores))).sum()
+    return bool(np.abs(predicted_shares(scores) - expected).sum() / 2 > _LOPSIDED + chance)
+
+
+def agrees_with_mean(scores: Array, mixture: Array, expected: Array) -> bool:
+    """Whether the predicted classes and the rows' mean depart from `expected` in the same way."""
+    first, second = unit_rows(np.array([predicted_shares(scores), mixture]) - expected)
+    return bool(first @ second > _SAME_WAY)
+
+
+def share_offsets(scores: Array, prior: Array, slope: float) -> Array:
+    """What to add to `scores` that assume the class shares `prior`, for the rows' own shares.
+
+    `slope` calibrates the scores. EM runs away on probabilities that are too flat, whereas on
+    sharp ones it merely counts the predictions, so they are never taken to be very flat. Some of
+    the prior is kept, which bounds the offsets.
+    """
+    slope = max(slope, _LEAST_SHARPNESS / score_spread(scores))
+    shares = em_shares(slope * scores, prior, shrinkage=_SHRINKAGE)[0]
+    return np.log(shares / prior) / slope
 
 
 def mix_from_labels(X: Array, codes: Array, unlabelled: Array, directions: Array) -> Array:
@@ -64,16 +128,9 @@ def mix_from_labels(X: Array, codes: Array, unlabelled: Array, directions: Array
     centre = np.vstack([X, unlabelled]).mean(axis=0)
     X, unlabelled = unit_rows(X - centre), unit_rows(unlabelled - centre)
     means = members.T @ X
-    mixture = _nearest_mixture(means, unlabelled.mean(axis=0))
+    mixture = nearest_mixture(means, unlabelled.mean(axis=0))
 
     X, unlabelled = (unit_rows(rows - means.mean(axis=0)) for rows in (X, unlabelled))
     own, other = unlabelled @ Ridge(X).weights(members), unlabelled @ directions.T
     scores = own / score_spread(own) + _SAY_OF_SOURCES * other / score_spread(other)
     return (mixture + votes(scores).mean(axis=0)) / 2
-
-
-def _nearest_mixture(means: Array, point: Array) -> Array:
-    """The shares, summing to 1, that bring ``shares @ means`` nearest to `point`."""
-    stiffness = 1e3 * np.sqrt(row_dots(means, means).mean()) or 1.0  # of the sum's equation
-    system = np.vstack([means.T, np.full(len(means), stiffness)])
-    return nnls(system, np.append(point, stiffness), maxiter=50 * len(means))[0]

@@ -10,6 +10,10 @@ import numpy as np
 from vistransfer._domains import UNLABELLED, stack_domains
 from vistransfer._typing import Array
 from vistransfer.classifier import SVM, LogisticClassifier
+from vistransfer.selection._adaptation.smoothing import across_classes
+from vistransfer.solvers.linalg import class_sums
+
+_NEARLY_ALL = 0.8  # benchmarks/adapt_harm.py
 
 
 def class_codes(y: Array, classes: Array) -> Array:
@@ -59,12 +63,16 @@ class SavedSource(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The target's rows `X` with labels `y` (None where unknown), and the sources by name."""
+    """The target's rows `X` with labels `y` (None where unknown), and the sources by name.
+
+    All rows have been through the fitted `preparation`.
+    """
 
     classes: Array
     X: Array
     y: Array
     target: str
+    preparation: Any
     sources: Mapping[str, SourceRows | SavedSource] = field(default_factory=dict)
     class_shares: Array | None = None
     seed: int | None = 0
@@ -82,6 +90,11 @@ class Evidence:
         return np.bincount(self.codes[self.is_labelled], minlength=len(self.classes))
 
     @property
+    def covers_classes(self) -> bool:
+        """Whether nearly all classes have a target label, so that those speak for the target."""
+        return bool(np.mean(self.label_counts > 0) >= _NEARLY_ALL)
+
+    @property
     def data(self) -> dict[str, SourceRows]:
         """The sources that came with their rows."""
         return {name: s for name, s in self.sources.items() if isinstance(s, SourceRows)}
@@ -90,6 +103,65 @@ class Evidence:
     def models(self) -> dict[str, Any]:
         """A classifier for each source that has two classes to tell apart."""
         return {name: s.model for name, s in self.sources.items() if s.model is not None}
+
+    @cached_property
+    def source_counts(self) -> Array:
+        """The sources' rows of each class. A saved model counts as one row of each that it has."""
+        codes = [
+            s.codes if isinstance(s, SourceRows) else class_codes(s.model.classes_, self.classes)
+            for s in self.sources.values()
+        ]
+        every = np.concatenate([[UNLABELLED], *codes])
+        return np.bincount(every[every != UNLABELLED], minlength=len(self.classes))
+
+    @property
+    def is_taught(self) -> Array:
+        """Which classes some source has."""
+        return self.source_counts > 0
+
+    @property
+    def source_shares(self) -> Array:
+        """How common each class is in the sources. One that they lack gets an even share."""
+        shares = np.full(len(self.classes), 1 / len(self.classes))
+        counts = self.source_counts[self.is_taught]
+        shares[self.is_taught] = self.is_taught.mean() * counts / counts.sum()
+        return shares
+
+    @cached_property
+    def class_means(self) -> tuple[Array, Array]:
+        """Each class's mean over the labelled rows of all domains, and the number of those."""
+        parts = [class_sums(s.X, s.codes, len(self.classes)) for s in (self, *self.data.values())]
+        sums, counts = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        return sums / np.maximum(counts, 1)[:, None], counts
+
+    def labelled_sample(self, most: int, *, with_target: bool = True) -> tuple[Array, Array]:
+        """About `most` of the labelled rows, with every class among them, and their codes."""
+        sides: list[Any] = [*self.data.values(), *([self] if with_target else [])]
+        X, codes = [self.X[:0]], [self.codes[:0]]
+        for side in sides:
+            rows = np.flatnonzero(side.codes != UNLABELLED)
+            rows = rows[across_classes(side.codes[rows], most // len(sides), self.seed)]
+            X.append(side.X[rows])
+            codes.append(side.codes[rows])
+        return np.vstack(X), np.concatenate(codes)
+
+    def narrowed(self, classes: Array) -> Self:
+        """The same, for learning only some of the classes."""
+        if len(classes) == len(self.classes):
+            return self
+        data = {name: replace(source, classes=classes) for name, source in self.data.items()}
+        return replace(self, classes=classes, sources={**self.sources, **data}, class_shares=None)
+
+    def sampled(self, most: int) -> Self:
+        """The same, with about `most` source rows and as many unlabelled target rows."""
+        data = {}
+        for name, source in self.data.items():
+            if len(source.X) > (limit := most // len(self.data)):
+                rows = across_classes(source.codes, limit, self.seed)
+                data[name] = SourceRows(source.X[rows], source.y[rows], self.classes)
+        surplus = np.random.default_rng(self.seed).permutation(np.flatnonzero(~self.is_labelled))
+        rows = np.delete(np.arange(len(self.X)), surplus[most:])
+        return replace(self, X=self.X[rows], y=self.y[rows], sources={**self.sources, **data})
 
     def hiding(self, rows: Array) -> Self:
         """The same, with the labels of some target rows hidden."""

@@ -2,48 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from vistransfer._domains import read_rows
 from vistransfer._typing import Array
-from vistransfer.classifier import SVM
 from vistransfer.classifier.internal import ScoreClassifier, SourceModelMixin
 from vistransfer.exceptions import InputError
 from vistransfer.selection._adaptation import building
 from vistransfer.selection._adaptation.assembling import RawEvidence
 from vistransfer.selection._adaptation.blend import class_probabilities, class_scores
-from vistransfer.selection._adaptation.candidates import Choice, self_trained
-from vistransfer.selection._adaptation.evidence import Evidence, Learner
-from vistransfer.selection._adaptation.held_out import HeldOut, choose_with_labels
-from vistransfer.selection._adaptation.label_free import (
-    LabelFree,
-    choose_without_labels,
-    pseudo_labelled,
-)
+from vistransfer.selection._adaptation.choosing import Chooser
+from vistransfer.selection._adaptation.familiarity import are_strangers, fit_familiar, stranger_note
+from vistransfer.selection._adaptation.plan import unlabelled_sample
 from vistransfer.selection._adaptation.preparation import FeaturePreparation, check_optional_sources
-from vistransfer.selection._adaptation.screening import rival_sources, useless_sources
-from vistransfer.selection._adaptation.smoothing import some_rows
-from vistransfer.selection._gain import Gain
+from vistransfer.selection._adaptation.screening import useless_sources
+from vistransfer.selection._adaptation.setting import Setting
 from vistransfer.selection._report import ReportMixin
 from vistransfer.selection._table import Method, get_method
-
-HELD_OUT, LABEL_FREE = "target labels", "label-free"
-_NEGLIGIBLE_GAIN = 0.01
-_STUDENT_ROWS = 1500
 
 
 class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
     """A classifier for the target, chosen by validation or named, with its gain over no transfer.
 
-    The features go through a `FeaturePreparation`. "auto" then drops useless sources; blends the
-    target's own classifier, each source's, a pooled one and a Gaussian SVM, with weights that move
-    from a fixed prior as far as held-out target labels warrant; and lets unlabelled target rows
-    correct the blend by `SelfTraining`. It returns to the baseline if the gain is clearly nil.
-    Where no label can be held out it keeps the prior, and relies on measures that need none.
+    The baselines are logistic regressions that never see the target's unlabelled rows. "auto"
+    drops useless sources, and asks how the target differs. If other class shares explain that, it
+    corrects for those alone. If the features have moved, it centres them where the shares seem
+    unchanged, and lets unlabelled rows correct the classifier by `SelfTraining`. With target labels
+    it blends several learners, and returns to the baseline if that does better on held-out ones.
 
     Parameters
     ----------
@@ -57,37 +46,70 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
     class_map : mapping of class to list of classes, default=None
         The classes that a class of `sources` teaches, where that is not just itself.
     keep_source_classes : bool, default=False
-        By default, a target with labels of two or more classes is taken to have no others.
+        Predict every class of the sources, even where the target's labels show that it lacks some.
     preparation : FeaturePreparation, default=None
+        How features are prepared. None is its defaults.
     validate : bool, default=True
         False fits a named method once and measures no gain.
     target : str, default="target"
+        The target's name in `domain`.
     random_state : int, default=0
+        Seeds the folds and samples.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    preparation_ : FeaturePreparation
+        The classes that it predicts.
+    preparation_, baseline_preparation_ : FeaturePreparation
+        What rows go through before `estimator_`, and before `baselines_`.
     estimator_ : classifier
-        Of prepared rows; as is `linear_`, an SVM that imitates it for use as a source, or None.
+        The choice, for prepared rows.
+    linear_ : SVM or None
+        A linear imitation of it, for use as a source.
+    offsets_ : ndarray of shape (n_classes,), or None
+        What is added to its scores for the target's class shares.
     slope_ : float or None
-        Turns the scores of `estimator_` into log-odds, as held-out labels found. With None, its
-        own probabilities are used.
+        Turns those scores into log-odds. With None, its own probabilities are used.
+    familiar_ : dict or None
+        The class means, and the distance from them at which a row looks like no class.
     method_ : str
+        The name of the choice.
     parts_, source_weights_ : dict of str to float
         The shares of a blend's parts, and of what was drawn from the sources.
     dropped_ : dict of str to str
         The sources left out, each with the reason.
     validation_ : {"target labels", "label-free", None}
+        What the choice rests on. Only target labels measure a gain.
     scores_ : dict of str to dict of str to float
-        Each candidate's measures.
+        Each candidate's held-out "accuracy", at the class shares that the target seems to have.
     baseline_ : str or None
-        The better of "source-only" and "target-only". `baselines_` holds them and "pooled", as far
-        as the labels allow, fitted without the dropped sources.
+        The better of "source-only" and "target-only".
+    baselines_ : dict of str to classifier
+        Those and "pooled", as far as the labels allow, fitted without the dropped sources.
     gain_ : (float, float, float) or None
-        The estimated gain in accuracy over `baseline_`, and its 95% interval.
+        The gain in accuracy over `baseline_`, and its 95% interval; None if it is unknown.
     notes_ : list of str
+        What the user should know of the choice.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from vistransfer import stack_domains
+    >>> from vistransfer.selection import ClassifierGuard
+    >>> source = make_blobs([100, 100], centers=[[0, 0], [3, 0]], random_state=0)
+    >>> X, y = make_blobs([190, 10], centers=[[0, 0], [3, 0]], random_state=1)
+    >>> guard = ClassifierGuard().fit(*stack_domains({"source": source, "target": (X, None)}))
+    >>> guard.method_, guard.gain_, guard.score(X, y) > 0.95
+    ('source-only+class-shares', None, True)
     """
+
+    _state_version = 2
+
+    @classmethod
+    def _upgrade_state(cls, version: int, options: dict[str, Any], fitted: dict[str, Any]) -> None:
+        if version == 1 and "preparation_" in fitted:
+            shared = fitted["preparation_"]
+            fitted |= {"baseline_preparation_": shared, "offsets_": None, "familiar_": None}
 
     def __init__(
         self,
@@ -119,7 +141,19 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
         domain: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the rows of all domains. Target rows that share a group are held out together."""
+        """Fit to the rows of all domains.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains.
+        y : array-like of shape (n_rows,), default=None
+            Their classes, with None or NaN for an unlabelled row.
+        domain : array-like of shape (n_rows,), default=None
+            The name of each row's domain. With None, all rows are the target's.
+        groups : array-like of shape (n_rows,), default=None
+            Target rows that share a value are held out together.
+        """
         method = self._named_method()
         data = check_optional_sources(self, X, y, domain)
         saved: Any = self.sources or {}
@@ -128,25 +162,34 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
         if groups is not None and np.shape(groups) != data.order.shape:
             raise InputError(f"X has {len(data.X)} rows but groups has {np.size(groups)}")
         raw = RawEvidence(data, saved, self.class_map or {}, self.target, self.random_state)
-        self.notes_: list[str] = []
-        self.classes_ = self._choose_classes(raw)
-        preparation = self.preparation or FeaturePreparation()
-        if method and "non-negative features" in method.needs and preparation.standardise != "none":
-            preparation = FeaturePreparation(**preparation.get_params() | {"standardise": "scale"})
-
-        self.preparation_, evidence = raw.prepare(self.classes_, preparation)
-        self.dropped_ = {} if method else self._screen(evidence)
-        if self.dropped_:
-            self.preparation_, evidence = raw.prepare(self.classes_, preparation, self.dropped_)
-        own_groups = None
+        if len(raw.classes) < 2:
+            found = f"1 class, {raw.classes.tolist()[0]!r}" if len(raw.classes) else "no labels"
+            raise InputError(f"two classes are needed, and the sources and target have {found}")
         if groups is not None:
-            own_groups = np.asarray(groups, dtype=object)[data.order][data.is_target]
-        unused = dict.fromkeys(raw.source_names, 0.0)
-        del data, raw  # with a large source, one copy of the rows fewer matters
-        choice = self._choose(method, evidence, own_groups)
+            groups = np.asarray(groups, dtype=object)[data.order][data.is_target]
+
+        self.notes_: list[str] = []
+        setting = self._setting(raw, method)
+        self.dropped_ = {} if method else self._screen(setting)
+        if self.dropped_:
+            setting = self._setting(raw.without(self.dropped_), method)
+        outcome = Chooser(setting, groups).choose(method, self.options or {}, self.validate)
+        choice, evidence = outcome.choice, outcome.evidence
+
+        self.classes_, self.preparation_ = evidence.classes, evidence.preparation
         self.method_, self.estimator_, self.parts_ = choice.name, choice.estimator, choice.parts
-        self.source_weights_ = unused | choice.sources
-        self.linear_ = _linear_student(choice.estimator, evidence)
+        self.offsets_, self.slope_ = choice.offsets, choice.slope
+        self.source_weights_ = dict.fromkeys(raw.source_names, 0.0) | choice.sources
+        self.validation_, self.baseline_ = outcome.validation, outcome.baseline
+        self.gain_ = outcome.gain and astuple(outcome.gain)
+        self.scores_ = {name: {"accuracy": own} for name, own in outcome.accuracies.items()}
+        self.baselines_ = setting.baselines | building.pooled_baseline(setting.untouched)
+        self.baseline_preparation_ = setting.untouched.preparation
+        self.linear_ = building.linear_student(choice.estimator, evidence)
+        self.familiar_ = fit_familiar(evidence)
+        self.notes_ += outcome.notes
+        if self.familiar_ and len(X := unlabelled_sample(evidence)):
+            self.notes_ += filter(None, [stranger_note(are_strangers(self.familiar_, X))])
         return self
 
     def _named_method(self) -> Method | None:
@@ -159,120 +202,22 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
             raise InputError(f"{method.name} is for another camera's view: use CrossViewGuard")
         return method
 
-    def _choose_classes(self, raw: RawEvidence) -> Array:
-        classes, extra = raw.target_classes, raw.source_classes - raw.target_classes
-        if len(classes) < 2 or self.keep_source_classes:
-            classes = classes | extra
-        elif extra:
-            names = sorted(map(str, extra))
-            listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
-            self.notes_.append(
-                f"No target row is labelled {listed}, so the model will not predict that; "
-                "--keep-source-classes would."
-            )
-        if len(classes) < 2:
-            found = f"1 class, {classes.pop()!r}" if classes else "no labels"
-            raise InputError(f"two classes are needed, and the sources and target have {found}")
-        return np.array(sorted(classes))
+    def _setting(self, raw: RawEvidence, method: Method | None) -> Setting:
+        preparation = self.preparation or FeaturePreparation()
+        if method and "non-negative features" in method.needs and preparation.standardise != "none":
+            preparation = FeaturePreparation(**preparation.get_params() | {"standardise": "scale"})
+        return Setting(raw, raw.suited(preparation), self.keep_source_classes)
 
-    def _screen(self, evidence: Evidence) -> dict[str, str]:
+    def _screen(self, setting: Setting) -> dict[str, str]:
+        if not setting.raw.source_names:
+            return {}
+        # Centred, a source is judged by its classes and not by where its rows lie.
+        evidence = setting.centred
         dropped = useless_sources(evidence)
         if building.baselines(evidence.keeping(evidence.sources.keys() - dropped.keys())):
             return dropped
         self.notes_ += [f"{name} was used although {why}." for name, why in dropped.items()]
         return {}
-
-    def _choose(self, method: Method | None, evidence: Evidence, groups: Array | None) -> Choice:
-        learners = building.baselines(evidence)
-        if not (learners or method):
-            raise InputError("neither the target nor any one source has labels of two classes")
-        self.validation_: str | None = None
-        self.baseline_: str | None = None
-        self.slope_: float | None = None
-        self.gain_: tuple[float, ...] | None = None
-        self.scores_: dict[str, dict[str, float]] = {}
-        named = None
-        if method:
-            learn = partial(building.fit_method, method, self.options or {})
-            shares = building.source_shares(method, estimator := learn(evidence), evidence)
-            named = Choice(method.name, estimator, {}, shares), learn
-        self.baselines_ = {name: learn(evidence) for name, learn in learners.items()}
-        if evidence.is_labelled.any() and building.can_pool(evidence):
-            self.baselines_["pooled"] = building.pooled(evidence)
-        if named and not (self.validate and learners):
-            return named[0]
-        if held_out := HeldOut.of(evidence, groups):
-            if groups is not None and held_out.clusters is None:
-                self.notes_.append("Groups were too few to hold out whole: the gain may flatter.")
-            return self._with_labels(evidence, held_out, named)
-        return self._without_labels(evidence, named)
-
-    def _with_labels(
-        self, evidence: Evidence, held_out: HeldOut, named: tuple[Choice, Learner] | None
-    ) -> Choice:
-        if named:
-            held_out.test("chosen", named[1], evidence)
-            self.slope_ = held_out.slope("chosen")
-        choice = named[0] if named else choose_with_labels(evidence, held_out)
-        for name, learn in building.baselines(evidence).items():
-            if name not in held_out.correct:
-                held_out.test(name, learn, evidence)
-        self.validation_ = HELD_OUT
-        self.baseline_ = baseline = max(building.baselines(evidence), key=held_out.accuracy)
-        self.scores_ = {name: {"accuracy": held_out.accuracy(name)} for name in held_out.correct}
-        gain = held_out.gain("chosen", baseline)
-        if not named and gain.mean <= 0 and gain.high < _NEGLIGIBLE_GAIN:
-            self.notes_.append(f"Nothing improved on {baseline}; the best blend gained {gain}.")
-            self.scores_["chosen"], self.gain_ = self.scores_[baseline], (0.0, 0.0, 0.0)
-            self.slope_ = held_out.slope(baseline)
-            shares = building.source_shares(get_method(baseline), None, evidence)
-            return Choice(baseline, self.baselines_[baseline], {baseline: 1.0}, shares)
-        self._report(gain, choice, f"{len(held_out.rows)} held-out target labels")
-        return choice
-
-    def _without_labels(self, evidence: Evidence, named: tuple[Choice, Learner] | None) -> Choice:
-        learners = building.baselines(evidence)
-        self.baseline_ = baseline = "source-only" if "source-only" in learners else "target-only"
-        learn_baseline = learners[baseline]
-
-        def judge(sample: Evidence) -> Any:
-            if named and named[0].name == "pseudo-labelling":  # it cannot judge itself
-                return self_trained(learn_baseline(sample), sample)
-            return pseudo_labelled(sample)
-
-        validation = LabelFree(evidence, judge)
-        validation.test(baseline, learn_baseline, self.baselines_[baseline])
-        if named:
-            choice = named[0]
-            validation.test("chosen", named[1], choice.estimator)
-        else:
-            choice, objection = choose_without_labels(evidence, validation, baseline)
-            self.notes_ += [f"Self-training was not used: {objection}."] if objection else []
-        if not evidence.is_labelled.any() and (rivals := rival_sources(evidence)):
-            self.notes_.append(
-                f"{' and '.join(rivals)} contradict each other on the target; label a few of its "
-                "rows to show which is right."
-            )
-        self.scores_ = validation.measures
-        why = "No target row has a label"
-        if evidence.is_labelled.any():
-            why = "The target has too few labels to hold any out (two of each class would do)"
-        if gain := validation.gain("chosen", baseline):
-            self.validation_ = LABEL_FREE
-            self.notes_.append(f"{why}, so the gain is a much weaker estimate, made without them.")
-            self._report(gain, choice, "The measures that need no labels")
-        else:
-            self.notes_.append(f"{why}, and there are no source rows: no gain can be estimated.")
-        return choice
-
-    def _report(self, gain: Gain, choice: Choice, judges: str) -> None:
-        self.gain_ = astuple(gain)
-        if choice.name == self.baseline_ and not self.options and gain.mean == 0:
-            self.gain_ = (0.0, 0.0, 0.0)
-        elif gain.high < 0:
-            self.notes_.append(f"{choice.name} did worse than {self.baseline_} in validation.")
-        elif gain.low <= 0:
-            self.notes_.append(f"{judges} could not tell whether this beats {self.baseline_}.")
 
     @property
     def accuracies_(self) -> dict[str, float]:
@@ -281,24 +226,45 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
 
     def _scores(self, X: Array) -> Array:
         rows = self.preparation_.transform(X)
-        if self.slope_:
-            return self.slope_ * class_scores(self.estimator_, rows, self.classes_)
-        return np.log(class_probabilities(self.estimator_, rows, self.classes_) + 1e-300)
+        if not self.slope_ and self.offsets_ is None:
+            return np.log(class_probabilities(self.estimator_, rows, self.classes_) + 1e-300)
+        scores = class_scores(self.estimator_, rows, self.classes_)
+        return (self.slope_ or 1) * (scores if self.offsets_ is None else scores + self.offsets_)
+
+    def is_unfamiliar(self, X: ArrayLike) -> Array:
+        """Which rows look like none of the classes. All false if labels were too few to tell.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Rows of the target.
+        """
+        rows = self._prepared(X, "preparation_")
+        return are_strangers(self.familiar_, rows) if self.familiar_ else np.zeros(len(rows), bool)
 
     def baseline_probabilities(self, X: ArrayLike) -> dict[str, Array]:
-        """The probabilities of `classes_` under each of `baselines_`."""
+        """The probabilities of `classes_` under each of `baselines_`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Rows of the target.
+        """
+        rows = self._prepared(X, "baseline_preparation_")
+        models = self.baselines_.items()
+        return {name: class_probabilities(model, rows, self.classes_) for name, model in models}
+
+    def baseline_predictions(self, X: ArrayLike) -> dict[str, Array]:
+        """Each row's class under each of `baselines_`. It may be one that `classes_` leaves out.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Rows of the target.
+        """
+        rows = self._prepared(X, "baseline_preparation_")
+        return {name: model.predict(rows) for name, model in self.baselines_.items()}
+
+    def _prepared(self, X: ArrayLike, preparation: str) -> Array:
         check_is_fitted(self, "estimator_")
-        rows = self.preparation_.transform(validate_data(self, X, reset=False))
-        return {
-            name: class_probabilities(model, rows, self.classes_)
-            for name, model in self.baselines_.items()
-        }
-
-
-def _linear_student(teacher: Any, evidence: Evidence) -> SVM | None:
-    """A linear SVM that labels a sample of all the rows as `teacher` does."""
-    blocks = [evidence.X, *(source.usable[0] for source in evidence.data.values())]
-    most = _STUDENT_ROWS // len(blocks) + 1
-    X = np.vstack([block[some_rows(len(block), most, evidence.seed)] for block in blocks])
-    labels = teacher.predict(X)
-    return SVM(tol=0.01).fit(X, labels) if len(np.unique(labels)) > 1 else None
+        return getattr(self, preparation).transform(read_rows(self, X, reset=False))

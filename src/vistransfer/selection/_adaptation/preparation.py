@@ -1,35 +1,45 @@
 """Preparing features, each domain by its own statistics."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin, is_classifier
+from sklearn.utils.validation import check_is_fitted
 
-from vistransfer._domains import UNLABELLED, Domains, canonical_order, check_domains, encode_labels
+from vistransfer._domains import (
+    UNLABELLED,
+    Domains,
+    canonical_order,
+    check_domains,
+    check_labels,
+    encode_labels,
+    read_rows,
+)
+from vistransfer._estimators import RowEstimator
 from vistransfer._typing import Array
 from vistransfer._validation import check_choice
 from vistransfer.classifier.internal import same_classes
 from vistransfer.exceptions import InputError
-from vistransfer.selection._adaptation.class_mix import estimate_class_mix, mix_from_labels
+from vistransfer.selection._adaptation.class_mix import WIDE, Movement, diagnose, mix_from_labels
 from vistransfer.selection._adaptation.smoothing import Ridge, across_classes, some_rows
-from vistransfer.solvers.linalg import unit_rows
+from vistransfer.solvers.linalg import class_sums, unit_rows
 
-# In a narrower row, the length or sum is as likely to tell the class as the direction is.
-_WIDE = 32
 # The target's variances are drawn towards the sources' as if by so many rows.
 _PRIOR_ROWS = 20
 _MIX_ROWS = 2000
+_ASSUMED_COUNT = 100  # rows of each class, behind a stored preparation that did not count them
 
 
-class FeaturePreparation(TransformerMixin, BaseEstimator):
+class FeaturePreparation(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     """A square root for counts, each domain's own standardisation, then unit length.
 
     A domain's centre is the mean that it would have if all classes were equally common. For that,
-    the class shares of an unlabelled target are estimated. A target with few rows
-    is drawn towards the sources' centre (James-Stein) and variances. Each variance is averaged with
-    the mean variance, so that a nearly constant feature is not blown up.
+    the target's class shares are estimated, so that a lopsided target is moved only as far as its
+    shares cannot explain. A target with few rows is drawn towards the sources' centre (James-Stein)
+    and variances. Each variance is averaged with the mean variance, so that a nearly constant
+    feature is not blown up.
 
     Parameters
     ----------
@@ -37,26 +47,47 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
         Scale each row to sum to 1 and take square roots. "auto" does so for 32 or more features
         that are all counts, or are non-negative with one sum for all rows.
     standardise : {"domain", "shared", "scale", "none"}, default="domain"
-        "shared" gives every domain the sources' centre and variances. "scale" subtracts nothing,
-        for methods that need non-negative features.
+        "shared" gives every domain the sources' centre and variances or, with no source, those of
+        the target's labelled rows. "scale" subtracts nothing, for methods that need non-negative
+        features.
     unit_length : bool or "auto", default="auto"
-        "auto" is true for 32 or more features.
+        Scale each row to length 1 in the end. "auto" does so for 32 or more features.
     reference : FeaturePreparation, default=None
         A saved model's fitted preparation. It stands in for source rows when there are none.
     target : str, default="target"
+        The target's name in `domain`.
 
     Attributes
     ----------
     root_, unit_length_ : bool
+        Whether those steps are taken.
     centres_, variances_ : dict of domain name to ndarray of shape (n_features,)
+        The statistics by which each domain is standardised.
     classes_ : ndarray of shape (n_classes,)
+        The classes of all domains.
+    class_counts_ : ndarray of shape (n_classes,)
+        The number of rows of each class in the sources or, with none, in the target.
     layout_ : ndarray of shape (n_classes, n_features)
         Each class's mean less the centre.
     directions_ : ndarray of shape (n_classes, n_features)
         The weights of a linear classifier of centred rows.
     class_shares_ : ndarray of shape (n_classes,), or None
         The target's class shares; None if they were not estimated, and are taken to be even.
+
+    Examples
+    --------
+    >>> from vistransfer.selection import FeaturePreparation
+    >>> X, domain = [[0.0], [2.0], [10.0], [12.0]], ["source", "source", "target", "target"]
+    >>> FeaturePreparation().fit_transform(X, domain=domain).round().ravel()
+    array([-1.,  1., -1.,  1.])
     """
+
+    _state_version = 2
+
+    @classmethod
+    def _upgrade_state(cls, version: int, options: dict[str, Any], fitted: dict[str, Any]) -> None:
+        if version == 1 and fitted:
+            fitted["class_counts_"] = np.full(len(fitted["classes_"]), _ASSUMED_COUNT)
 
     def __init__(
         self,
@@ -79,12 +110,22 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
     ) -> Self:
-        """Learn from the rows of all domains. With no `domain`, all rows are the target's."""
+        """Learn each domain's statistics.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of all domains.
+        y : array-like of shape (n_rows,), default=None
+            Their classes, with None or NaN for an unlabelled row.
+        domain : array-like of shape (n_rows,), default=None
+            The name of each row's domain. With None, all rows are the target's.
+        """
         check_choice("root", self.root, ("auto", True, False))
         check_choice("standardise", self.standardise, ("domain", "shared", "scale", "none"))
         check_choice("unit_length", self.unit_length, ("auto", True, False))
         data = check_optional_sources(self, X, y, domain)
-        wide = data.X.shape[1] >= _WIDE
+        wide = data.X.shape[1] >= WIDE
         self.root_ = bool(wide and _are_counts(data.X) if self.root == "auto" else self.root)
         self.unit_length_ = bool(wide if self.unit_length == "auto" else self.unit_length)
         rows = _square_root(data.X) if self.root_ else data.X
@@ -95,19 +136,23 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
             self.classes_ = self.reference.classes_
 
         target, codes = rows[data.is_target], data.codes[data.is_target]
-        labelled, means = _class_means(target, codes, len(self.classes_))
-        complete = len(labelled) > 0 and labelled.all()
+        self.class_counts_, means = _class_means(target, codes, len(self.classes_))
+        complete = len(self.classes_) > 0 and self.class_counts_.all()
         self.layout_ = means - means.mean(axis=0) if complete else np.zeros_like(means)
         source = self._fit_sources(rows, data) if data.source_names else self._adopt_reference()
+        if source is None and self.standardise == "shared" and complete:
+            target, codes = target[codes != UNLABELLED], codes[codes != UNLABELLED]
         centre, variance = target.mean(axis=0), target.var(axis=0)
         if source is None:
             self.directions_ = _directions(target, codes, len(self.classes_), _scale(variance))
         if complete:
             self.class_shares_ = self._shares_from_labels(target, codes, _scale(variance))
         elif source:
-            self.class_shares_ = self._shares_from_sources(target, *source)
+            movement = _movement(self, target, *source, self.classes_)
+            if movement and len(movement.shares) == len(self.classes_):
+                self.class_shares_ = movement.shares
         if complete and np.mean(codes != UNLABELLED) >= 0.5:
-            centre = means.mean(axis=0)
+            centre = (means - self.layout_).mean(axis=0)
         elif self.class_shares_ is not None:
             centre = centre - self.class_shares_ @ self.layout_
         if source:
@@ -123,10 +168,12 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
         """Set each source's statistics and the classes'; return the mean centre and variance."""
         n_classes = len(self.classes_)
         layout, directions = np.zeros((2, *self.layout_.shape))
-        count = np.zeros(n_classes)
+        count, self.class_counts_ = np.zeros((2, n_classes), dtype=int)
         for name in data.source_names:
             X, codes = (column[span_of(data, name)] for column in (rows, data.codes))
-            known, means = _class_means(X, codes, n_classes)
+            counts, means = _class_means(X, codes, n_classes)
+            known = counts > 0
+            self.class_counts_ += counts
             # The target's labels show where the centre would be if the source had every class.
             centre = ((means - self.layout_)[known] if known.any() else X).mean(axis=0)
             self.centres_[name], self.variances_[name] = centre, X.var(axis=0)
@@ -143,9 +190,11 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
             return None
         match = same_classes(self.classes_, saved.classes_)
         known, layout = match.any(axis=1), match @ saved.layout_
-        offset = (layout - self.layout_)[known].sum(axis=0) / max(known.sum(), 1)
-        self.layout_[known], self.directions_ = (layout - offset)[known], match @ saved.directions_
-        return saved.centres_[saved.target] + offset, saved.variances_[saved.target]
+        # The saved classifier reads rows about its own centre, even if some of its classes are gone.
+        self.layout_ += (layout - self.layout_)[known].sum(axis=0) / max(known.sum(), 1)
+        self.layout_[known], self.directions_ = layout[known], match @ saved.directions_
+        self.class_counts_ = (match @ saved.class_counts_).astype(int)
+        return saved.centres_[saved.target], saved.variances_[saved.target]
 
     def _shares_from_labels(self, rows: Array, codes: Array, scale: Array) -> Array:
         known, unknown = np.flatnonzero(codes != UNLABELLED), np.flatnonzero(codes == UNLABELLED)
@@ -157,17 +206,18 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
             counts += n_unknown * mix_from_labels(*labelled, sample, self.directions_ * scale)
         return counts / counts.sum()
 
-    def _shares_from_sources(self, rows: Array, centre: Array, variance: Array) -> Array | None:
-        if len(rows) < 2 or len(self.classes_) < 2 or not self.directions_.any(axis=1).all():
-            return None
-        scale = _scale(variance)
-        sample = (rows[some_rows(len(rows), _MIX_ROWS)] - centre) / scale
-        return estimate_class_mix(sample, self.layout_ / scale, self.directions_ * scale)
-
     def transform(self, X: ArrayLike, domain: ArrayLike | None = None) -> Array:
-        """Map rows as their `domain` requires: one name, a name a row, or None for the target."""
+        """Map rows as their domain requires.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows to map.
+        domain : str or array-like of shape (n_rows,), default=None
+            One name for all rows, or a name for each. None is the target.
+        """
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False, copy=True)
+        rows = read_rows(self, X, reset=False).copy()
         names = np.asarray(self.target if domain is None else domain, dtype=object)
         if names.ndim and names.shape != (len(rows),):
             raise InputError(f"X has {len(rows)} rows but domain has {names.size}")
@@ -183,8 +233,45 @@ class FeaturePreparation(TransformerMixin, BaseEstimator):
     def fit_transform(
         self, X: ArrayLike, y: ArrayLike | None = None, domain: ArrayLike | None = None
     ) -> Array:
-        """Fit, then map each row as its domain requires."""
+        """Fit, then map each row as its domain requires. X, y and domain are as in `fit`."""
         return self.fit(X, y, domain).transform(X, domain)
+
+
+def part_way(
+    shared: FeaturePreparation, own: FeaturePreparation, reach: float
+) -> FeaturePreparation:
+    """`own`, with the target's statistics only `reach` of the way from those in `shared`."""
+    between, target = copy.copy(own), own.target
+    for name in ("centres_", "variances_"):
+        start, end = getattr(shared, name)[target], getattr(own, name)
+        setattr(between, name, end | {target: start + reach * (end[target] - start)})
+    return between
+
+
+def movement_of(X: Array, shared: FeaturePreparation, classes: Array) -> Movement | None:
+    """How raw target rows differ from the sources of a preparation with `standardise` "shared".
+
+    Only `classes` are expected among them. None if the sources have under two classes.
+    """
+    rows = X[some_rows(len(X), _MIX_ROWS)]
+    statistics = shared.centres_[shared.target], shared.variances_[shared.target]
+    return _movement(shared, _square_root(rows) if shared.root_ else rows, *statistics, classes)
+
+
+def _movement(
+    fitted: FeaturePreparation, rows: Array, centre: Array, variance: Array, classes: Array
+) -> Movement | None:
+    known = fitted.directions_.any(axis=1) & (fitted.class_counts_ > 0)
+    # Under a class map, a saved preparation knows the classes by other names.
+    if (wanted := same_classes(fitted.classes_, classes).any(axis=1)).sum() > 1:
+        known &= wanted
+    if known.sum() < 2 or len(rows) < 2:
+        return None
+    scale = _scale(variance)
+    sample = (rows[some_rows(len(rows), _MIX_ROWS)] - centre) / scale
+    layout, directions = fitted.layout_[known] / scale, fitted.directions_[known] * scale
+    spread = np.sum(variance / scale**2)
+    return diagnose(sample, layout, directions, fitted.class_counts_[known], spread)
 
 
 def check_optional_sources(
@@ -193,8 +280,12 @@ def check_optional_sources(
     """`check_domains`, for an estimator that also works with target rows alone."""
     if domain is not None and (np.asarray(domain, dtype=object) != estimator.target).any():
         return check_domains(estimator, X, y, domain)
-    rows = validate_data(estimator, X, dtype=np.float64)
-    classes, codes = encode_labels(np.full(len(rows), None) if y is None else y)
+    rows = read_rows(estimator, X)
+    labels = np.full(len(rows), None) if y is None else y
+    if is_classifier(estimator):
+        classes, codes = check_labels(estimator, labels, len(rows))
+    else:
+        classes, codes = encode_labels(labels)
     if len(codes) != len(rows):
         raise InputError(f"X has {len(rows)} rows but y has {len(codes)}")
     order, names = canonical_order(rows, codes), np.full(len(rows), estimator.target)
@@ -235,16 +326,15 @@ def _square_root(X: Array) -> Array:
 
 def _scale(variance: Array) -> Array:
     # A few features are probably measurements in different units, and keep their own variances.
-    pooling = 0.5 if len(variance) >= _WIDE else 1e-6
+    pooling = 0.5 if len(variance) >= WIDE else 1e-6
     scale = np.sqrt((1 - pooling) * variance + pooling * variance.mean())
     return np.where(scale > 0, scale, 1.0)
 
 
 def _class_means(X: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
-    """Which classes have rows, and each class's mean row (0 without any)."""
-    members = codes == np.arange(n_classes)[:, None]
-    counts = members.sum(axis=1)
-    return counts > 0, members @ X / np.maximum(counts, 1)[:, None]
+    """The number of rows of each class, and their mean (0 without any)."""
+    sums, counts = class_sums(X, codes, n_classes)
+    return counts, sums / np.maximum(counts, 1)[:, None]
 
 
 def _directions(X: Array, codes: Array, n_classes: int, scale: Array) -> Array:

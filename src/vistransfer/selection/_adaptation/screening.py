@@ -19,6 +19,7 @@ from vistransfer.selection._adaptation.smoothing import (
 )
 
 _SAMPLE_ROWS = 1000
+# The thresholds are from benchmarks/adapt.py bad-sources.
 _SHARE_OF_BEST = 0.4
 _CLEAR_Z = 3.0
 _CHANCE_AGREEMENT, _CLEAR_AGREEMENT = 0.08, 0.25
@@ -39,7 +40,7 @@ def useless_sources(evidence: Evidence) -> dict[str, str]:
         z = {n: association(class_scores(m, X, evidence.classes), codes) for n, m in models.items()}
         best = max(z.values(), default=0)
         for name in z:
-            if z[name] < _least_z(codes):
+            if z[name] < _least_z(codes, benefit_of_doubt=True):
                 reasons[name] = "it predicts the target's labels no better than chance"
             elif best > _CLEAR_Z and z[name] < _SHARE_OF_BEST * best:
                 reasons[name] = "it predicts the target's labels far worse than another source"
@@ -74,17 +75,20 @@ def association(scores: Array, codes: Array) -> float:
     return float(total / np.sqrt(variance)) if variance > 1e-20 else 0.0
 
 
-def _least_z(codes: Array) -> float:
-    """Two standard deviations, or less where so few labels could not show that much."""
+def _least_z(codes: Array, *, benefit_of_doubt: bool = False) -> float:
+    """Two standard deviations, or less where so few labels could not show that much.
+
+    `benefit_of_doubt` asks only that the labels do not speak clearly against a modest source.
+    """
     perfect = np.sqrt((len(codes) - 1) * (len(np.unique(codes)) - 1))
-    return min(2.0, perfect / 4 - 1)
+    return min(2.0, perfect / 3 - 2.5 if benefit_of_doubt else perfect / 4 - 1)
 
 
 def _is_coherent(source: SourceRows, seed: int | None) -> bool:
     rows = np.flatnonzero(source.codes != UNLABELLED)
     rows = rows[some_rows(len(rows), _SAMPLE_ROWS, seed)]
     present, codes = np.unique(source.codes[rows], return_inverse=True)
-    if len(present) < 2 or len(rows) < 5 * len(present):
+    if np.sum(np.bincount(codes) >= 5) < 2 or len(rows) < 5 * len(present):
         return True
     left_out = Ridge(source.X[rows]).left_out(np.eye(len(present))[codes])
     # Each pair of rows enters twice, once from either side, which doubles the variance.

@@ -14,26 +14,28 @@ from vistransfer.crossview.internal import ViewFusion, Views, fit_scaling, stack
 from vistransfer.exceptions import InputError
 from vistransfer.selection._crossview.folds import KnownRows
 from vistransfer.selection._crossview.gate import Gate, apply_gate
-from vistransfer.selection._crossview.out_of_fold import OutOfFold, familiarity
+from vistransfer.selection._crossview.out_of_fold import OutOfFold, familiarity, fit_candidate
 from vistransfer.selection._decision import Candidate, Judge, decide
 from vistransfer.selection._report import ReportMixin
+from vistransfer.selection._stacking import brier_merit
 from vistransfer.selection._table import get_method
 from vistransfer.solvers.kernels import sample_rows
 
-_BASELINES = ("cca", "cca-logistic", "target-only", "source-only")
+_NO_TRANSFER, _PLAIN_CCA = ("target-only", "source-only"), ("cca", "cca-logistic")
 _MARGIN = 1.0  # in standard errors (experiment cross-view)
-_MIN_ROWS = 10
+_MIN_ROWS, _MOSTLY_RIGHT = 10, 0.5
 _FAMILIAR_ROWS = 5000
 
 
 class CrossViewGuard(ReportMixin, ViewFusion):
     """A classifier of a target view from labelled source views, by a validated choice or by name.
 
-    "auto" tries the three forms of CCA from each source view, a classifier of the target alone,
-    and, where the widths agree, the source's own classifier and the pooled one. It validates them
-    on held-out target rows; a row without a label takes that of its partner in the source view.
-    They are blended with the weights of least log loss, which drops the useless ones. The best
-    baseline is used alone if it beats that blend by more than one standard error.
+    The baseline is the better of a classifier of the target alone and, where the widths agree, the
+    source's own, untouched. Where neither can be fitted it is the better plain CCA. "auto" blends
+    these with the three forms of CCA from each source view, and with the pooled and the centred
+    source classifier, by the weights of least log loss on held-out target rows. A row without a
+    label takes that of its partner in the source view. The blend replaces the baseline only if it
+    leads by more than one standard error.
 
     If some of the source's classes are in no correspondence, validation holds out whole classes
     too, and learns from them how far to raise the scores of such classes, so that they are
@@ -46,14 +48,22 @@ class CrossViewGuard(ReportMixin, ViewFusion):
     options : dict, default=None
         Options of a named method.
     random_state : int, default=0
+        The seed of the folds, and of any method that draws at random.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes that it predicts, in sorted order.
+    models_ : list of classifiers
+        The classifiers whose scores are added.
+    weights_ : ndarray of shape (n_models,)
+        The weight of each in that sum.
+    gate_ : dict or None
+        The rule that raises the scores of classes that no pair shows.
     method_ : str
         What was chosen. The parts of a blend are joined by " + ", heaviest first.
     baseline_ : str or None
-        The best of "cca", "cca-logistic", "target-only" and "source-only" in validation.
+        "target-only", "source-only", "cca" or "cca-logistic"; None without validation.
     gain_ : (float, float, float) or None
         The validated gain over the baseline and its 95% interval; None without validation.
     scores_ : dict of str to float
@@ -62,6 +72,18 @@ class CrossViewGuard(ReportMixin, ViewFusion):
         Each source view's share of what was drawn from the sources.
     notes_ : list of str
         What the user should know of the choice.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from vistransfer.selection import CrossViewGuard
+    >>> rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    >>> action = 6 * np.eye(3)[labels] + rng.normal(size=(90, 3))
+    >>> front, side = action @ rng.normal(size=(3, 8)), action @ rng.normal(size=(3, 5))
+    >>> sources = {"front": (front[:30], labels[:30])}
+    >>> pairs = {"front": (front[30:60], side[30:60])}
+    >>> CrossViewGuard().fit(sources, pairs).score(side[60:], labels[60:])
+    1.0
     """
 
     def __init__(
@@ -117,22 +139,46 @@ class CrossViewGuard(ReportMixin, ViewFusion):
         candidates, counts = self._candidates(views, known), np.bincount(known.codes)
         repeated = (counts > 1).sum() >= max((counts > 0).sum() / 2, 2)
         if not (candidates and repeated and len(known.X) >= _MIN_ROWS):
-            self._fit_named("cca", views, {})
-            self.notes_ = ["Too few correspondences and target labels to validate a choice."]
+            self._fit_unvalidated(views, known)
             return
         scaling = fit_scaling(known.X, "centred")
         trial = OutOfFold.run(candidates, views, known, scaling, self.random_state)
         names, origins = np.array(list(candidates)).T
-        members = self._judge(trial, names)
-        weights, gate = trial.fit(members)
+        members, raised = self._judge(trial, names)
+        weights, gate = trial.fit(members, raised=raised)
         used = np.flatnonzero(members)[weights > 0]
         self.classes_, self.weights_ = known.classes, weights[weights > 0]
-        self.models_ = [candidates[names[i], origins[i]]._fit(views[origins[i]]) for i in used]
+        self.models_ = [
+            fit_candidate(candidates[names[i], origins[i]], views[origins[i]]) for i in used
+        ]
         self._describe(names[used], origins[used], list(views))
         if gate:
             familiar = sample_rows(known.X, _FAMILIAR_ROWS, self.random_state)
             self.gate_ = gate | {"unseen": known.unseen, "known": familiar, "scaling": scaling}
         self._explain(known)
+
+    def _fit_unvalidated(self, views: Mapping[str, Views], known: KnownRows) -> None:
+        """A baseline if one will do, since nothing bounds the harm of the rest; or else CCA."""
+        self.notes_ = ["Too few correspondences and target labels to validate a choice."]
+        usable = [
+            ("source-only", source, model)
+            for source, each in views.items()
+            if each.source.shape[1] == self.n_features_in_
+            and (model := fit_candidate(_source_only(), each)).score(
+                known.X, known.classes[known.codes]
+            )
+            > _MOSTLY_RIGHT
+        ]
+        source, first = next(iter(views.items()))
+        if len(np.unique(first.labelled_target[1])) == len(known.classes):
+            model = fit_candidate(CrossViewClassifier(TargetOnly()), first)
+            usable.append(("target-only", source, model))
+        if not usable:
+            self._fit_named("cca", views, {})
+            return
+        name, source, model = usable[0]
+        self.models_, self.weights_, self.classes_ = [model], np.ones(1), model.classes_
+        self._describe(np.array([name]), np.array([source]), list(views))
 
     def _candidates(
         self, views: Mapping[str, Views], known: KnownRows
@@ -149,7 +195,8 @@ class CrossViewGuard(ReportMixin, ViewFusion):
             if n_known >= _MIN_ROWS and not known.unseen.any():
                 transfers["target-only"] = TargetOnly()
             if each.source.shape[1] == self.n_features_in_:
-                transfers |= {"source-only": SourceOnly(), "pooled": Pooled()}
+                transfers |= {"centred source": SourceOnly(), "pooled": Pooled()}
+                candidates["source-only", source] = _source_only()
             for name, transfer in transfers.items():
                 candidates[name, source] = CrossViewClassifier(
                     transfer,
@@ -158,24 +205,36 @@ class CrossViewGuard(ReportMixin, ViewFusion):
                 )
         return candidates
 
-    def _judge(self, trial: OutOfFold, names: Array) -> Array:
-        """Mark the candidates to use: all of them, or the baseline's alone."""
-        judge = Judge(trial.row, trial.importance)
-        plain = {
-            name: Candidate(name, names == name, trial.is_right(names == name))
+    def _judge(self, trial: OutOfFold, names: Array) -> tuple[Array, bool]:
+        """Which candidates to use, all or the baseline's; and whether to raise unseen classes."""
+        judge, has_unseen = Judge(trial.row, trial.importance), bool(trial.unseen.any())
+        self.scores_ = {
+            name: judge.accuracy(Candidate(name, None, trial.is_right(names == name)))
             for name in names.tolist()
         }
-        baseline = max((plain[name] for name in _BASELINES if name in plain), key=judge.accuracy)
-        raised = ", raised" if trial.unseen.any() else ""
-        alone, blend = (
-            Candidate(name + raised, members, trial.is_right_blended(members))
-            for name, members in ((baseline.name, baseline.model), ("blend", names == names))
-        )
-        chosen = decide(blend, [alone], judge, margin=_MARGIN)
-        self.baseline_ = baseline.name
-        self.scores_ = judge.accuracies([alone, blend, *plain.values()])
-        by_class = Judge(trial.codes, trial.importance) if trial.unseen.any() else judge
-        self.gain_ = astuple(by_class.gain(chosen, baseline))
+        plain = [name for name in _NO_TRANSFER if name in names]
+        plain = plain or [name for name in _PLAIN_CCA if name in names]
+        self.baseline_ = max(plain, key=self.scores_.__getitem__)
+
+        def candidate(name: str, members: Array, raised: bool) -> Candidate[tuple[Array, bool]]:
+            log_odds = trial.blended(members, raised=raised)
+            right = log_odds.argmax(axis=1) == trial.codes
+            if has_unseen:  # raised scores are no longer log-odds
+                return Candidate(name + ", raised" * raised, (members, raised), right)
+            return Candidate(name, (members, raised), right, brier_merit(log_odds, trial.codes))
+
+        own = names == self.baseline_
+        baseline = candidate(self.baseline_, own, False)
+        challengers = [candidate("blend", np.ones_like(own), has_unseen)]
+        challengers += [candidate(self.baseline_, own, True)] if has_unseen else []
+        chosen = decide(baseline, challengers, judge, margin=_MARGIN)
+        self.scores_ |= judge.accuracies([baseline, *challengers])
+        if chosen is baseline:
+            self.gain_ = (0.0, 0.0, 0.0)
+            self.notes_.append(f"Nothing was shown to improve on {self.baseline_}.")
+        else:
+            by_class = Judge(trial.codes, trial.importance) if has_unseen else judge
+            self.gain_ = astuple(by_class.gain(chosen, baseline, cautious=not has_unseen))
         return chosen.model
 
     def _describe(self, names: Array, origins: Array, sources: list[str]) -> None:
@@ -197,7 +256,7 @@ class CrossViewGuard(ReportMixin, ViewFusion):
                 "Their scores are raised until they are predicted as often as the source has "
                 "them, and validation counted held-out classes and the others equally."
                 if self.gate_
-                else "Too few other classes remain to validate that, and they may be missed."
+                else "Raising their scores could not be shown to help, so they may be missed."
             )
             self.notes_.append(f"Few or no paired or labelled target rows show: {listed}. {remedy}")
 
@@ -212,3 +271,8 @@ class CrossViewGuard(ReportMixin, ViewFusion):
             return scores
         familiar = familiarity(X, gate["known"], gate["scaling"])
         return apply_gate(gate, scores, gate["unseen"], familiar)
+
+
+def _source_only() -> CrossViewClassifier:
+    """The source's classifier of the features as they are, which owes the target nothing."""
+    return CrossViewClassifier(SourceOnly(), scale=False)

@@ -1,13 +1,14 @@
 """The scores that cross-view candidates give to held-out target rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from sklearn.base import clone
 
 from vistransfer._typing import Array
+from vistransfer.classifier import TargetOnly
 from vistransfer.crossview import CrossViewClassifier
 from vistransfer.crossview.internal import Scaling, Views, apply_scaling, closeness, stack_scores
 from vistransfer.selection._crossview.folds import KnownRows, without
@@ -20,6 +21,14 @@ def familiarity(X: Array, known: Array, scaling: Scaling) -> Array:
     """How like the `known` target rows each row is: its mean cosine to the nearest three."""
     rows, others = (unit_rows(apply_scaling(scaling, part)) for part in (X, known))
     return closeness(rows, others, 3)
+
+
+def fit_candidate(model: CrossViewClassifier, views: Views) -> CrossViewClassifier:
+    """A fitted copy. The target's own classifier is a baseline, and sees no unlabelled row."""
+    if isinstance(model.transfer, TargetOnly):
+        rows, codes = views.labelled_target
+        views = replace(views, target=rows, target_codes=codes)
+    return clone(model)._fit(views)
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class OutOfFold:
         for fold in folds:
             held, tested = known.X[fold.held], known.X[fold.tested]
             rest = {name: without(views, held, tested) for name, views in sources.items()}
-            models = [clone(model)._fit(rest[name]) for (_, name), model in candidates.items()]
+            models = [fit_candidate(model, rest[name]) for (_, name), model in candidates.items()]
             scores.append(stack_scores(models, tested, known.classes[shown]))
             familiar.append(familiarity(tested, known.X[~fold.held], scaling))
         row = np.concatenate([np.flatnonzero(fold.tested) for fold in folds])
@@ -83,25 +92,25 @@ class OutOfFold:
         return 1.0 * (self.scores[members].sum(axis=0).argmax(axis=1) == self.codes)
 
     def fit(
-        self, members: Array, entries: Array | slice = slice(None)
+        self, members: Array, entries: Array | slice = slice(None), *, raised: bool
     ) -> tuple[Array, Gate | None]:
-        """The weights of the candidates marked in `members`, and a gate if one can be fitted."""
+        """The weights of the candidates marked in `members`, and a gate if `raised` and able."""
         scores, is_unseen = self.scores[members][:, entries], self.is_unseen[entries]
         weights = stack_weights(scores, self.codes[entries], importance=self.importance[entries])
-        if is_unseen.all() or not is_unseen.any():
+        if not raised or is_unseen.all() or not is_unseen.any():
             return weights, None
         blended, unseen = np.tensordot(weights, scores, axes=1), self.unseen[entries]
         familiar = self.familiarity[entries]
         return weights, fit_gate(blended, unseen, familiar, is_unseen, self.unseen_share)
 
-    def is_right_blended(self, members: Array) -> Array:
-        """Which entries `fit` gets right, when it has seen neither their fold nor their row."""
-        right = np.empty(len(self.codes))
+    def blended(self, members: Array, *, raised: bool) -> Array:
+        """The scores that `fit` gives each entry, when it has seen neither its fold nor its row."""
+        found = np.empty(self.scores.shape[1:])
         for fold in np.unique(self.fold):
             held = self.fold == fold
-            weights, gate = self.fit(members, ~np.isin(self.row, self.row[held]))
-            scores = np.tensordot(weights, self.scores[members][:, held], axes=1)
+            weights, gate = self.fit(members, ~np.isin(self.row, self.row[held]), raised=raised)
+            found[held] = np.tensordot(weights, self.scores[members][:, held], axes=1)
             if gate:
-                scores = apply_gate(gate, scores, self.unseen[held], self.familiarity[held])
-            right[held] = scores.argmax(axis=1) == self.codes[held]
-        return right
+                parts = found[held], self.unseen[held], self.familiarity[held]
+                found[held] = apply_gate(gate, *parts)
+        return found

@@ -13,6 +13,7 @@ from vistransfer.data.internal import Input, unify_spellings
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import Gain
 from vistransfer.selection.internal import cautious_gain, cluster_ids
+from vistransfer.tasks._adaptation.model import AdaptedClassifier
 from vistransfer.tasks._classifiers import Classifier, load_classifier, row_digests
 
 
@@ -23,6 +24,7 @@ class ClassifierEvaluation:
     Attributes
     ----------
     method : str
+        The name of the model's method.
     scores : dict of str to float
         "accuracy"; and as means over the classes that the rows have, "balanced_accuracy",
         "mean_average_precision" and "auc". The last two are NaN if the rows have one class.
@@ -72,9 +74,11 @@ def evaluate_classifier(
     Parameters
     ----------
     model : AdaptedClassifier, NamedClassifier or the path of one
+        What to test.
     rows : INPUT
         A row of a class that the model lacks counts as wrong.
     jobs : int, default=None
+        The number of items that are encoded at once. None uses every core.
     """
     classifier = load_classifier(model) if isinstance(model, str | os.PathLike) else model
     tested = classifier.encoding.embed(_labelled(read_collection(rows)), jobs=jobs)
@@ -86,15 +90,16 @@ def evaluate_classifier(
     unknown = [(0, 0), (0, len(classes) - len(classifier.classes))]
     own = np.pad(classifier.predict_proba(tested), unknown)
     others = {n: np.pad(p, unknown) for n, p in classifier.baseline_probabilities(tested).items()}
-    right, clusters = (own.argmax(axis=1) == codes).astype(float), cluster_ids(tested.groups)
+    right, clusters = own.argmax(axis=1) == codes, cluster_ids(tested.groups)
+    theirs = {name: other.argmax(axis=1) == codes for name, other in others.items()}
+    if isinstance(classifier, AdaptedClassifier):  # its baselines keep classes that it left out
+        predicted, truth = classifier.baseline_predictions(tested), np.array(classes)[codes]
+        theirs = {name: labels == truth for name, labels in predicted.items()}
     return ClassifierEvaluation(
         method=classifier.method,
-        scores=_scores(own, codes),
-        baselines={name: _scores(other, codes) for name, other in others.items()},
-        gains={
-            name: cautious_gain(right - (other.argmax(axis=1) == codes), clusters)
-            for name, other in others.items()
-        },
+        scores=_scores(own, right, codes),
+        baselines={name: _scores(others[name], theirs[name], codes) for name in others},
+        gains={name: cautious_gain(1.0 * right - theirs[name], clusters) for name in others},
         classes=classes,
         confusion=confusion_matrix(codes, own.argmax(axis=1), labels=range(len(classes))),
         average_precision={classes[c]: value for c, value in _precisions(own, codes).items()},
@@ -136,8 +141,8 @@ def _precisions(probabilities: Array, codes: Array) -> dict[int, float]:
     return {c: float(average_precision_score(codes == c, probabilities[:, c])) for c in present}
 
 
-def _scores(probabilities: Array, codes: Array) -> dict[str, float]:
-    right, present = probabilities.argmax(axis=1) == codes, np.unique(codes)
+def _scores(probabilities: Array, right: Array, codes: Array) -> dict[str, float]:
+    present = np.unique(codes)
     areas = [roc_auc_score(codes == c, probabilities[:, c]) for c in present if len(present) > 1]
     return {
         "accuracy": float(right.mean()),

@@ -14,7 +14,7 @@ from vistransfer._typing import Array
 from vistransfer.data import Collection, read_collection
 from vistransfer.data.internal import Input, has_features_of, unify_spellings, with_features
 from vistransfer.encoders import Encoder, get_encoder
-from vistransfer.encoders.internal import check_fingerprint
+from vistransfer.encoders.internal import AUTO, check_fingerprint
 from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.tasks._adaptation.class_map import (
     ClassMap,
@@ -23,6 +23,7 @@ from vistransfer.tasks._adaptation.class_map import (
     taught_classes,
 )
 from vistransfer.tasks._classifiers import row_digests
+from vistransfer.tasks._encoder_choice import resolve_encoder
 from vistransfer.tasks._encoding import Encoding
 
 TARGET = "target"
@@ -87,6 +88,15 @@ class Inputs:
             and target.is_labelled.any()
             for source in self.sources.values()
         )
+
+    def resolved_encoder(
+        self, encoder: Encoder | str | None, *, seed: int, jobs: int | None
+    ) -> tuple[Encoder | str | None, list[str]]:
+        """The encoder in place of "auto", and the notes on that choice."""
+        if self.models and isinstance(encoder, str) and encoder.lower() == AUTO:
+            return None, [f"No other encoder was tried: {next(iter(self.models))} has its own."]
+        every = [*self.targets, *self.sources.values()]
+        return resolve_encoder(encoder, every, seed=seed, jobs=jobs)
 
     def embedded(
         self, encoder: Encoder | str | None, *, apart: bool, seed: int, jobs: int | None

@@ -1,5 +1,6 @@
 """A classifier adapted to a target domain, with the encoder that feeds it."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -10,17 +11,19 @@ from vistransfer._domains import stack_domains
 from vistransfer._typing import Array, StrPath
 from vistransfer.data.internal import Input
 from vistransfer.encoders import Encoder
-from vistransfer.exceptions import InputError
+from vistransfer.exceptions import InputError, VistransferWarning
 from vistransfer.selection import ClassifierGuard, FeaturePreparation, Gain, get_method
-from vistransfer.selection.internal import COMMAND
+from vistransfer.selection.internal import COMMAND, some_rows, stranger_note
 from vistransfer.tasks._adaptation.class_map import ClassMap
 from vistransfer.tasks._adaptation.correspondences import read_correspondences
 from vistransfer.tasks._adaptation.inputs import TARGET, Inputs
+from vistransfer.tasks._encoder_choice import encoder_hint
 from vistransfer.tasks._encoding import Encoding
 from vistransfer.tasks._model_file.archive import read_model, write_model
 
 KIND = "classifier"
 _PREPARATION_OPTIONS = ("root", "standardise", "unit_length")
+_SAMPLE_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,16 +83,19 @@ class AdaptedClassifier:
             The target classes that a source class teaches: a table with the columns `source` and
             `target`. A class that is not listed teaches its namesake.
         keep_source_classes : bool, default=False
-            Also predict source classes of which a labelled target has no example.
+            Predict every source class, even those that the target's labels show to be absent.
         correspondences : path, default=None
             A table of pairs seen in both views: `a` in a source, `b` in the target.
         validate : bool, default=True
             False fits a named method once and measures no gain.
         encoder : Encoder or str, default=None
             None is a saved model's or a feature file's, or else "dinov2" if all items are still
-            images and "xclip" if not.
+            images and "xclip" if not. "auto" tries the encoders on a sample of the labelled items,
+            and `notes` says what each would gain and cost.
         seed : int, default=0
+            Seeds the folds and samples.
         jobs : int, default=None
+            The number of items that are encoded at once. None uses every core.
         """
         method, options = method.lower(), dict(options or {})
         family = None if method == "auto" else get_method(method, COMMAND).family
@@ -102,9 +108,11 @@ class AdaptedClassifier:
         if across and (inputs.models or not inputs.sources):
             raise InputError("between cameras, every --source must be data, and one is needed")
         inputs, taught = inputs.renamed(class_map)
-        encoding, inputs = inputs.embedded(encoder, apart=across, seed=seed, jobs=jobs)
+        chosen, notes = inputs.resolved_encoder(encoder, seed=seed, jobs=jobs)
+        encoding, inputs = inputs.embedded(chosen, apart=across, seed=seed, jobs=jobs)
         digests = inputs.labelled_digests(), inputs.unlabelled_digests()
 
+        guard: Any
         if across:
             from vistransfer.selection import CrossViewGuard
 
@@ -114,22 +122,24 @@ class AdaptedClassifier:
             views = {name: (c.vectors, c.labels) for name, c in inputs.sources.items()}
             guard = CrossViewGuard(method=method, options=options or None, random_state=seed)
             guard.fit(views, correspondences=pairs or None, target=inputs.target_rows()[:2])
-            return cls(encoding, guard, _fit_baselines(inputs, encoding), *digests)
-
-        preparation = {key: options.pop(key) for key in _PREPARATION_OPTIONS if key in options}
-        estimator = ClassifierGuard(
-            method=method,
-            options=options or None,
-            sources={name: model.estimator for name, model in inputs.models.items()},
-            class_map=taught,
-            keep_source_classes=keep_source_classes,
-            preparation=FeaturePreparation(**preparation),
-            validate=validate,
-            random_state=seed,
-        )
-        estimator.fit(*_stacked(inputs, list(inputs.sources)))
-        # What it uses of a saved model it has kept; the rest would only pile up in the file.
-        return cls(encoding, estimator.set_params(sources=None), None, *digests)
+        else:
+            preparation = {key: options.pop(key) for key in _PREPARATION_OPTIONS if key in options}
+            guard = ClassifierGuard(
+                method=method,
+                options=options or None,
+                sources={name: model.estimator for name, model in inputs.models.items()},
+                class_map=taught,
+                keep_source_classes=keep_source_classes,
+                preparation=FeaturePreparation(**preparation),
+                validate=validate,
+                random_state=seed,
+            )
+            # What it uses of a saved model it keeps; the rest would only pile up in the file.
+            guard.fit(*_stacked(inputs, list(inputs.sources))).set_params(sources=None)
+        guard.notes_[:0] = notes
+        if not inputs.models:  # which would fix the encoder
+            guard.notes_ += encoder_hint(encoder, encoding, _likely_accuracy(guard, inputs))
+        return cls(encoding, guard, _fit_baselines(inputs, encoding) if across else None, *digests)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -171,8 +181,16 @@ class AdaptedClassifier:
         return list(self.estimator.notes_)
 
     def predict_proba(self, rows: Input) -> Array:
-        """Probabilities, a column for each class. Unreadable items are skipped, with warnings."""
-        return self.estimator.predict_proba(self.encoding.embed(rows).vectors)
+        """Probabilities, a column for each class.
+
+        It warns of unreadable items, which are skipped, and of many rows that look like no class.
+        """
+        X = self.encoding.embed(rows).vectors
+        if isinstance(self.estimator, ClassifierGuard) and (
+            note := stranger_note(self.estimator.is_unfamiliar(X))
+        ):
+            warnings.warn(note, VistransferWarning, stacklevel=2)
+        return self.estimator.predict_proba(X)
 
     def predict(self, rows: Input) -> Array:
         """The most probable class of each row."""
@@ -187,6 +205,13 @@ class AdaptedClassifier:
         found = guard.baseline_probabilities(self.encoding.embed(rows).vectors)
         return {name: probabilities @ match for name, probabilities in found.items()}
 
+    def baseline_predictions(self, rows: Input) -> dict[str, Array]:
+        """Each baseline's class for each row. It may be one that `classes` has left out."""
+        guard = self.baselines or self.estimator
+        if not isinstance(guard, ClassifierGuard):
+            return {}
+        return guard.baseline_predictions(self.encoding.embed(rows).vectors)
+
 
 def _stacked(inputs: Inputs, names: Sequence[str]) -> tuple[Array, Array, Array, Array | None]:
     """X, y, domain and groups for a guard, with the named sources."""
@@ -195,6 +220,14 @@ def _stacked(inputs: Inputs, names: Sequence[str]) -> tuple[Array, Array, Array,
     X, y, domain = stack_domains({**sources, TARGET: (X, y)})
     padded = np.append(np.full(len(X) - len(groups), None), groups)
     return X, y, domain, padded if any(groups) else None
+
+
+def _likely_accuracy(guard: Any, inputs: Inputs) -> float:
+    """That on held-out target labels or, with none, the mean confidence."""
+    if "chosen" in guard.accuracies_:
+        return guard.accuracies_["chosen"]
+    X = inputs.targets[0].vectors
+    return float(guard.predict_proba(X[some_rows(len(X), _SAMPLE_ROWS)]).max(axis=1).mean())
 
 
 def _fit_baselines(inputs: Inputs, encoding: Encoding) -> ClassifierGuard | None:

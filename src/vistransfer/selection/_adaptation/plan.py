@@ -1,0 +1,88 @@
+"""Which uses of the target's unlabelled rows are worth their risk, told from the rows alone.
+
+The rules are from benchmarks/adapt_harm.py.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vistransfer._typing import Array
+from vistransfer.selection._adaptation.blend import class_scores
+from vistransfer.selection._adaptation.candidates import Choice, can_self_train
+from vistransfer.selection._adaptation.class_mix import agrees_with_mean, is_lopsided, share_offsets
+from vistransfer.selection._adaptation.evidence import Evidence
+from vistransfer.selection._adaptation.setting import Setting
+from vistransfer.selection._adaptation.smoothing import some_rows
+
+CENTRED, CLASS_SHARES = "centred", "class-shares"
+_MOST_ROWS, _LEAST_ROWS = 3000, 10
+
+
+class Plan(NamedTuple):
+    """The form of the evidence to learn from, and the steps that may follow.
+
+    `has_moved` is false where the target's rows look like the sources', so that those can be
+    trusted. `mixture`, if given, holds class shares that a correction must agree with.
+    """
+
+    evidence: Evidence
+    has_moved: bool = True
+    is_centred: bool = False
+    may_self_train: bool = False
+    may_correct_shares: bool = False
+    mixture: Array | None = None
+    note: str | None = None
+
+
+def plan_for(setting: Setting) -> Plan:
+    """The steps whose harm is bounded, given how the target differs from the sources."""
+    plain, movement = setting.plain, setting.movement
+    has_labels, has_rows = plain.covers_classes, can_self_train(plain)
+    if movement is None:
+        return Plan(plain, may_self_train=has_labels and has_rows, may_correct_shares=has_labels)
+    if movement.by_shares:
+        mixture = None if has_labels else movement.mixture
+        return Plan(plain, has_moved=False, may_correct_shares=True, mixture=mixture)
+    if movement.same_mix and setting.may_centre:
+        return Plan(
+            setting.partly_centred(movement.reach),
+            is_centred=True,
+            may_self_train=has_rows,
+            may_correct_shares=True,
+        )
+    if has_labels:
+        return Plan(plain, may_self_train=has_rows, may_correct_shares=True)
+    return Plan(
+        plain,
+        note="The target differs from the sources, and may also hold the classes in other shares. "
+        "Without labels the two cannot be told apart, so its unlabelled rows were not used.",
+    )
+
+
+def unlabelled_sample(evidence: Evidence) -> Array:
+    rows = np.flatnonzero(~evidence.is_labelled)
+    return evidence.X[rows[some_rows(len(rows), _MOST_ROWS, evidence.seed)]]
+
+
+def with_class_shares(choice: Choice, plan: Plan, slope: float | None) -> Choice:
+    """The choice, corrected for the target's class shares if it finds them far from its own.
+
+    `slope` calibrates its scores, if that is known.
+    """
+    evidence, X = plan.evidence, unlabelled_sample(plan.evidence)
+    if not plan.may_correct_shares or len(X) < _LEAST_ROWS:
+        return choice
+    scores, expected = class_scores(choice.estimator, X, evidence.classes), evidence.source_shares
+    if not is_lopsided(scores, expected):
+        return choice
+    if plan.mixture is not None and not (
+        len(plan.mixture) == len(expected) and agrees_with_mean(scores, plan.mixture, expected)
+    ):
+        return choice
+    # Some parts count each source row once, and so expect the sources' shares; the rest, even ones.
+    by_rows = sum(w for name, w in choice.parts.items() if name.startswith(("source", "pooled")))
+    prior = by_rows * expected + (1 - by_rows) / len(expected)
+    offsets = share_offsets(scores, prior, slope or 0.0)
+    return replace(choice, name=f"{choice.name}+{CLASS_SHARES}", offsets=offsets)
