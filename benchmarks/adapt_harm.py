@@ -10,6 +10,7 @@ import argparse
 import json
 import warnings
 from collections import defaultdict
+from dataclasses import astuple
 
 import adapt_data as data
 import numpy as np
@@ -88,6 +89,8 @@ def measure(problem):
         "covered": told and bool(told.low <= over / 100 <= told.high),
         "false claim": bool(told and told.low > 0 and over < -LARGE_LOSS),
         "tested": len(test),
+        "told": told and [100 * own for own in astuple(told)],
+        "over its baseline": over,
     }
 
 

@@ -4,7 +4,7 @@ Each situation takes a source, a target and a random generator, and returns the 
 """
 
 import numpy as np
-from adapt_data import drawn, thinned
+from adapt_data import thinned
 
 
 def classes_of(rows, rng):

@@ -24,6 +24,7 @@ from real_sets import data_folder
 from vistransfer._storage import cache_directory
 from vistransfer.data import read_bouts
 from vistransfer.tasks import TimelineModel, evaluate_timeline
+from vistransfer.tasks._timeline.held_out import model_timelines
 from vistransfer.tasks.internal import CHEAP_DESCRIPTIONS
 
 TASKS = ("suturing", "knot_tying")
@@ -67,23 +68,30 @@ def people():
 
 
 def scattered(marks, rng):
-    """Three bouts of each class, from anywhere in the recordings of three people."""
-    marks = marks.take(marks.groups < "E")
+    """Three bouts of each class, or as many as there are."""
     own = [rng.permutation(np.flatnonzero(marks.labels == name))[:3] for name in marks.classes]
     return marks.take(np.sort(np.concatenate(own)))
 
 
 def few():
     marks, first, test = task("suturing")
-    header("three scattered examples", "timeline", "single windows", "commonest")
-    for seed in range(3):
-        row(f"draw {seed}", *cells(tested(scattered(marks, np.random.default_rng(seed)), test)))
-    alone = [own.take(own.labels == "tighten suture") for own in (first, test)]
-    result = tested(*alone)
-    header("tighten suture alone", "accuracy", "mean F1 of it and none", "F1@50")
-    for name, own in {"timeline": result.scores, **result.baselines}.items():
-        row(name, *(100 * own[key] for key in ("accuracy", "macro_f1", "f1_50")))
-    print(f"\nIts own F1 over time: {100 * result.per_class[0]['f1']:.1f}")
+    header("three scattered examples from", "timeline", "single windows", "commonest")
+    pools = {"B001, C001, D001": first, "any recording of B, C, D": marks.take(marks.groups < "E")}
+    for title, pool in pools.items():
+        for seed in range(3):
+            row(title, *cells(tested(scattered(pool, np.random.default_rng(seed)), test)))
+    rare = marks.take(marks.labels == "tighten suture")
+    model, test = TimelineModel.fit(rare.take(rare.groups < "E")), rare.take(rare.groups >= "E")
+    found = model_timelines(model, test, crop=None, jobs=None, executor=None)
+    header("tighten suture alone", "precision", "recall", "F1 over time", "F1@50")
+    for name, bouts in {
+        "timeline": found.predicted,
+        "single windows": found.single_windows,
+    }.items():
+        result = evaluate_timeline(test, predicted=bouts)
+        (own,) = (own for own in result.per_class if own["label"] != "none")
+        scores = *(own[key] for key in ("precision", "recall", "f1")), result.scores["f1_50"]
+        row(name, *(100 * score for score in scores))
 
 
 def sources():
@@ -92,7 +100,7 @@ def sources():
         marks, first, _ = task(name)
         source, test = marks.take(np.isin(marks.groups, ["E", "F"])), marks.take(marks.groups > "F")
         shuffled = replace(source, labels=np.random.default_rng(0).permutation(source.labels))
-        few_marks = scattered(marks, np.random.default_rng(0))
+        few_marks = scattered(first, np.random.default_rng(0))
         for title, own in {"three recordings": first, "scattered": few_marks}.items():
             found = (tested(own, test, sources=s) for s in ([], [source], [shuffled]))
             row(name, title, *(pair(result.scores) for result in found))

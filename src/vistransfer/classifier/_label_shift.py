@@ -113,7 +113,7 @@ class _LabelShift(ScoreClassifier):
 
 
 class LabelShiftEM(_LabelShift):
-    __doc__ = """Class shares of greatest likelihood, by EM (Saerens, Latinne and Decaestecker, 2002).
+    __doc__ = """The likeliest class shares, by EM (Saerens, Latinne and Decaestecker, 2002).
 
     The shares q maximise ``sum_i log sum_k q_k p(k | x_i) / s_k`` over the target's rows, where s
     holds the source's shares and p its calibrated probabilities (Alexandari et al., 2020).

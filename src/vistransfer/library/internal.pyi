@@ -1,7 +1,6 @@
 from ._answers import Answer as Answer
 from ._entries import Span as Span
 from ._entries import Window as Window
-from ._indexing import with_region as with_region
 from ._listing import with_region as with_region
 from ._marking.changes import ConflictError as ConflictError
 from ._marking.changes import Mark as Mark

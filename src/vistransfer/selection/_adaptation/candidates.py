@@ -30,7 +30,7 @@ _LEAST_UNLABELLED = 20
 # The members' prior weights, and self-training's options (benchmarks/adapt.py).
 _PRIORS = {"target-only": 0.25, "balanced-pool": 0.2, "pooled": 0.15, "gaussian-svm": 0.1}
 _PRIOR_OF_SOURCES, _PRIOR_OF_UNMOVED_POOL = 0.1, 1.0
-TRUST_IN_SELF_TRAINING = np.array([0.4, 0.6])  # the blend's weight, and its self-trained form's
+TRUST_IN_SELF_TRAINING = np.array([0.3, 0.7])  # the blend's weight, and its self-trained form's
 _STRENGTH, _SHARE_FREEDOM = 0.9, 0.5
 
 

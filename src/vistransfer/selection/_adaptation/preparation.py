@@ -190,7 +190,7 @@ class FeaturePreparation(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
             return None
         match = same_classes(self.classes_, saved.classes_)
         known, layout = match.any(axis=1), match @ saved.layout_
-        # The saved classifier reads rows about its own centre, even if some of its classes are gone.
+        # The saved classifier reads rows about its own centre, even with some classes gone.
         self.layout_ += (layout - self.layout_)[known].sum(axis=0) / max(known.sum(), 1)
         self.layout_[known], self.directions_ = layout[known], match @ saved.directions_
         self.class_counts_ = (match @ saved.class_counts_).astype(int)

@@ -30,8 +30,8 @@ from vistransfer.selection._timeline.search import Search
 from vistransfer.selection._timeline.self_training import GUESS_WEIGHT
 from vistransfer.temporal.internal import Steps
 
-# What is used where nothing can be held out: a weight for each view, and a power that softens.
-_UNVALIDATED_WEIGHT, _UNVALIDATED_POWER = 0.03, 0.3
+# What is used where nothing can be held out: a power that softens.
+_UNVALIDATED_POWER = 0.3
 
 
 class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
@@ -173,7 +173,7 @@ class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
         return best.model, plain.model
 
     def _assume(self, held_out: HeldOut) -> tuple[Recipe, str]:
-        views = tuple((view, _UNVALIDATED_WEIGHT / len(held_out.views)) for view in held_out.views)
+        views = held_out.usual_weights(list(held_out.views))
         self.method_, self.power_ = _name(Recipe(views)), _UNVALIDATED_POWER
         self.held_out_ = self.baseline_ = self.gain_ = None
         self.accuracies_, self.gains_ = {}, {}

@@ -1,6 +1,6 @@
 """Held-out scores and timelines for every recipe that the guard tries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple
@@ -28,6 +28,9 @@ SINGLE_WINDOW = ContextClassifier(width=3.0, n_context=0, n_phases=1, shrinkage=
 # Samples this far apart count as independent when scores are weighed; and so many are enough.
 _STRIDE, _MOST_WEIGHED = 5, 1500
 _LEAST_PROBABILITY = 1e-4
+# The views' total weight until held-out marks say otherwise; and the bouts of a class at which they
+# begin to, and do in full (benchmarks/timeline.py few).
+_USUAL_WEIGHT, _TELLING_BOUTS = 0.03, (3, 7)
 
 Shares = tuple[tuple[str, float], ...]
 
@@ -77,6 +80,10 @@ class HeldOut:
         self.masks, self.is_scored = list(self.folds), self.folds.is_scored
         self.truth = self.marked.codes[self.is_scored]
         self.judge = Judge(self.folds.clusters[self.is_scored])
+        # From 0 to 1: how far the held-out bouts may overrule what is usual.
+        starts = self.marked.steps.runs(self.marked.codes)[0]
+        n_bouts = np.count_nonzero(self.is_scored[starts]) / n_classes
+        self.trust = float(np.interp(n_bouts, _TELLING_BOUTS, (0.1, 1)))
         # The held-out scores of recipes that were fitted elsewhere.
         self.blended: dict[Recipe, Array] = {}
         self._memo: dict[Any, Any] = {}
@@ -106,8 +113,14 @@ class HeldOut:
             weights = (
                 weights + stack_weights(scores, codes, weights / weights.sum(), importance)
             ) / 2
-        names = [view for view, _ in recipe.views]
-        return replace(recipe, views=tuple(zip(names, (weights / scales).tolist(), strict=True)))
+        names, usual = zip(*self.usual_weights([view for view, _ in recipe.views]), strict=True)
+        weights = self.trust * weights / scales + (1 - self.trust) * np.array(usual)
+        return replace(recipe, views=tuple(zip(names, weights.tolist(), strict=True)))
+
+    def usual_weights(self, views: Sequence[str]) -> Shares:
+        """With no evidence, a view with more columns is taken to tell more."""
+        sizes = np.array([self.views[own].stop - self.views[own].start for own in views]) ** 1.5
+        return tuple(zip(views, (_USUAL_WEIGHT * sizes / sizes.sum()).tolist(), strict=True))
 
     def calibrated(self, recipe: Recipe) -> tuple[Array, float]:
         """The scored samples' probabilities, and the power that has calibrated them."""

@@ -57,11 +57,13 @@ class Search:
         for centre in alone[0]:
             singles = [own[centre] for own in alone]
             leads = [self.held_out.judge.accuracy(single) - chance for single in singles]
-            least = min(_USEFUL_SHARE * max(leads), max(leads))
+            least = max(leads) - (1 - _USEFUL_SHARE) * abs(max(leads)) / self.held_out.trust
             useful = [single for single, lead in zip(singles, leads, strict=True) if lead >= least]
             views = tuple(single.model.views[0] for single in useful)
             blend = self._record(self.held_out.weighed(Recipe(views, centre)))
             found.append(self._improved(blend, singles, _SINGLE_VIEW_MARGIN))
+        if self.held_out.trust < 0.5:
+            found.reverse()  # a class seen in so few recordings would be known by their looks
         return self._improved(found[0], found[1:])
 
     def _with_pictures(self, best: Candidate[Recipe], source: str) -> Candidate[Recipe]:
@@ -111,4 +113,6 @@ class Search:
         challengers: Iterable[Candidate[Recipe]],
         margin: float = _SETTING_MARGIN,
     ) -> Candidate[Recipe]:
+        # The fewer the bouts, the more of a lead is chance.
+        margin /= self.held_out.trust
         return decide(best, challengers, self.held_out.judge, margin=margin)

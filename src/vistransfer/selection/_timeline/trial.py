@@ -7,6 +7,7 @@ from vistransfer.selection._decision import Candidate, Judge, decide
 from vistransfer.solvers.linalg import unit_rows
 
 _RIDGE = 0.3
+_MARGIN = 2.0  # in standard errors: encoding everything takes long (benchmarks/timeline.py)
 
 
 def is_promising(costly: Array, cheap: list[Array], codes: Array, clusters: Array) -> bool:
@@ -17,7 +18,7 @@ def is_promising(costly: Array, cheap: list[Array], codes: Array, clusters: Arra
     judge = Judge()
     rivals = [_held_out(X, codes, clusters) for X in cheap]
     holder, challenger = max(rivals, key=judge.accuracy), _held_out(costly, codes, clusters)
-    return decide(holder, [challenger], judge, margin=0.5) is challenger
+    return decide(holder, [challenger], judge, margin=_MARGIN) is challenger
 
 
 def _held_out(X: Array, codes: Array, clusters: Array) -> Candidate[None]:
