@@ -291,7 +291,8 @@ def check_domains(
         raise InputError(f"X has {n_rows} rows, y {len(codes)} and domain {names.size}")
     weights = check_weights(sample_weight, n_rows)
     if not weights.all():
-        classes, codes = encode_labels(np.where(weights > 0, decode_labels(classes, codes), None))
+        counted = np.where(weights > 0, codes, UNLABELLED)
+        classes, codes = encode_labels(decode_labels(classes, counted))
     is_target = names.astype(object) == target
     if not is_target.any():
         raise InputError(f"no row is in the target {target!r}; the domains are {np.unique(names)}")

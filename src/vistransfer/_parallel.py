@@ -61,7 +61,8 @@ def warn_caller(warning: Warning) -> None:
 @contextmanager
 def holding_warnings() -> Iterator[list[Warning]]:
     """Collect what this block passes to `warn_caller`, in place of showing it."""
-    token = _held_warnings.set(held := [])
+    held: list[Warning] = []
+    token = _held_warnings.set(held)
     try:
         yield held
     finally:

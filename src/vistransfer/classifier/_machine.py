@@ -69,7 +69,7 @@ class KernelRows:
             return self._gram_rows(slice(None))
         if sparse.issparse(self.X):
             along = self.X @ self.centre - self.centre @ self.centre / 2
-            return (self.X @ self.X.T).toarray() - along - along[:, None]
+            return sparse.csr_array(self.X @ self.X.T).toarray() - along - along[:, None]
         centred = self.X - self.centre
         return centred @ centred.T
 

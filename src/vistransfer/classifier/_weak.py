@@ -124,7 +124,7 @@ def adaboost(learner: WeakLearner, signs: Array, weights: Array, n_rounds: int) 
     for _ in range(n_rounds):
         model, scores = learner.fit(signs, learner.resample(signs, weights).astype(float))
         wrong = mistakes(scores, signs)
-        if (error := weights @ wrong) >= 0.5 - 1e-9:
+        if (error := float(weights @ wrong)) >= 0.5 - 1e-9:
             weights = first
             continue
         ratio = odds(error, 0.5 / np.count_nonzero(first))

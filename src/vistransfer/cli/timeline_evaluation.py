@@ -54,8 +54,8 @@ def score_lines(found: "TimelineEvaluation") -> list[str]:
         lines.append(f"Gain over {name} ({own['accuracy']:.1%}): {gain_text(found.gains[name])}")
     classes = found.per_class
     for own in classes[:_MOST_CLASSES_PRINTED]:
-        name = f"{own['label']} ({own['track']})" if own["track"] else own["label"]
-        lines.append(f"  {name:<28}{own['seconds']:>9.1f} s   F1 {percent(own['f1']):>6}")
+        title = f"{own['label']} ({own['track']})" if own["track"] else own["label"]
+        lines.append(f"  {title:<28}{own['seconds']:>9.1f} s   F1 {percent(own['f1']):>6}")
     if (more := len(classes) - _MOST_CLASSES_PRINTED) > 0:
         lines.append(f"  and {more} more classes, which --json and --report show")
     return lines

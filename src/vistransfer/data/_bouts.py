@@ -184,7 +184,9 @@ class Bouts:
             return self
         lanes = [lane for own in self.by_recording().values() for lane in own.by_track().values()]
         joined = [lane.take(np.lexsort((lane.ends, lane.starts)))._joined() for lane in lanes]
-        columns = {key: np.concatenate([getattr(lane, key) for lane in joined]) for key in _COLUMNS}
+        columns: dict[str, Any] = {
+            key: np.concatenate([getattr(lane, key) for lane in joined]) for key in _COLUMNS
+        }
         return replace(self, **columns)
 
     def spans(self) -> Collection:
@@ -223,6 +225,6 @@ class Bouts:
         probabilities = total / np.bincount(first_of, weights)[kept]
         return replace(self.take(kept), ends=ends[kept], probabilities=probabilities)
 
-    def _describe(self, row: int) -> str:
+    def _describe(self, row: int | np.integer) -> str:
         times = f"{self.starts[row]:g} to {self.ends[row]:g} s"
         return f"{self.labels[row]!r} at {times} of {self.paths[row]}"

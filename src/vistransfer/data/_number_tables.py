@@ -119,7 +119,7 @@ def _refuse_ambiguous(table: Table, columns: Sequence[int], X: Array) -> None:
 
 def _warn_of_counting(table: Table, columns: Sequence[int], X: Array) -> None:
     if len(X) >= _ROWS_TO_SEE_COUNTING:
-        for column in np.flatnonzero((np.diff(X, axis=0) == 1).all(axis=0)):
+        for column in np.flatnonzero((np.diff(X, axis=0) == 1).all(axis=0)).tolist():
             cause = f"{table.header[columns[column]]!r} counts the rows, and is used as a feature"
             message = f"{table.path}: {cause}; call it 'id' to leave it out"
             warnings.warn(message, VistransferWarning, stacklevel=3)

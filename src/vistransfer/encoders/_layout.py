@@ -36,7 +36,7 @@ def text_columns(fingerprint: str | None, width: int) -> slice | None:
 
 def prior_names(fingerprint: str | None) -> list[str | None]:
     """The name of each part's bundled prior."""
-    return [part and part.prior for part in _parts(fingerprint)]
+    return [part.prior if part else None for part in _parts(fingerprint)]
 
 
 def _parts(fingerprint: str | None) -> list[Encoder | None]:
@@ -47,7 +47,7 @@ def _parts(fingerprint: str | None) -> list[Encoder | None]:
 
 def _declared_edges(parts: list[Encoder | None], width: int) -> list:
     """Where each part starts and the last one ends; None between parts of unknown length."""
-    lengths = [part and part.n_features for part in parts]
+    lengths = [part.n_features if part else None for part in parts]
 
     def edge(i: int) -> int | None:
         if None not in lengths[:i]:

@@ -87,7 +87,9 @@ def _read_page(path: Path, image: Image.Image, page: int) -> Picture:
         # Pillow keeps the top 8 bits of colour, which is right if the values fill all 16.
         if is_deep and (values := _deep_colours(path, page)) is not None:
             is_full = Levels.used_by([values]) == SIXTEEN_BITS
-            if not is_full or (image.mode == "RGB" and np.array_equal(values >> 8, upright)):
+            if not is_full or (
+                image.mode == "RGB" and np.array_equal(values >> 8, np.asarray(upright))
+            ):
                 return values
         if upright.has_transparency_data:
             white = Image.new("RGBA", upright.size, "white")

@@ -31,7 +31,7 @@ class _Header(NamedTuple):
     bits: int
     picture_bytes: int
     codec: int
-    count: int  # 0 if unknown
+    n_frames: int  # 0 if unknown
     frame_bytes: int  # with the timestamp and padding
     rate: float
 
@@ -61,9 +61,9 @@ class NorpixClip(PictureClip):
             file.seek(start + 4)
             self._is_compressed = header.codec in _JPEG or file.read(3) == b"\xff\xd8\xff"
             if self._is_compressed:
-                places = list(islice(_jpeg_places(file, start, end), header.count or None))
+                places = list(islice(_jpeg_places(file, start, end), header.n_frames or None))
             elif 0 < header.picture_bytes <= header.frame_bytes:
-                starts = range(start, end, header.frame_bytes)[: header.count or None]
+                starts = range(start, end, header.frame_bytes)[: header.n_frames or None]
                 places = [range(first, first + header.picture_bytes) for first in starts]
             else:
                 raise self.unreadable("its header gives no size for a frame")
@@ -71,7 +71,7 @@ class NorpixClip(PictureClip):
         if not self._places:
             raise self.unreadable("the file is truncated before its first frame")
         edges = np.arange(len(self._places) + 1) / header.rate
-        if len(self._places) < max(header.count, len(places)):
+        if len(self._places) < max(header.n_frames, len(places)):
             self.report(f"the file is truncated after {edges[-1]:.1f} s")
         return edges
 

@@ -42,7 +42,7 @@ def stack_weights(
     def objective(weights: Array) -> tuple[float, Array]:
         value, gradient = loss(slope * weights)
         pull = strength * (weights - centre)
-        return value + pull @ (weights - centre) / 2, slope * gradient + pull
+        return value + float(pull @ (weights - centre)) / 2, slope * gradient + pull
 
     weights = minimize(objective, start, jac=True, bounds=[(0, None)] * n_candidates).x
     # If nothing predicts the labels, the ranking is kept and the probabilities go flat.

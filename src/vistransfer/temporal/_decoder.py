@@ -105,6 +105,7 @@ class BoutDecoder(ClassifierMixin, BaseEstimator):
         check_number("length", self.length, positive=True)
         n_rows, n_columns = validate_data(self, X, dtype=[np.float64, np.float32]).shape
         unmarked = np.arange(n_columns // self.n_phases), np.full(n_rows, UNLABELLED)
+        self.classes_: Array
         self.classes_, codes = unmarked if y is None else check_labels(self, y, n_rows)
         if (n_classes := len(self.classes_)) * self.n_phases != n_columns:
             needed = f"{self.n_phases} for each of {n_classes} classes"

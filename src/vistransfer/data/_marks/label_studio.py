@@ -24,7 +24,8 @@ _CONFIGURED_RATE = re.compile(r"""<Video\b[^>]*\bframerate\s*=\s*["']([^"']+)"""
 
 
 def read(path: Path, fps: str | None = None, annotator: str | None = None) -> list[Mark]:
-    content, marks = read_json(path), []
+    content = read_json(path)
+    marks: list[Mark] = []
     with expecting(path, _KIND):
         for entry in content if isinstance(content, list) else [content]:
             # Webhooks and cloud storage wrap one annotation around, or beside, its task.
@@ -107,7 +108,7 @@ def _marks(
 
 def _seconds(frames: dict[str, int], rate: float, meta: dict[str, Any]) -> tuple[float, float]:
     """A range's times: the exact ones that `write` keeps, unless it has been moved since."""
-    if "seconds" in meta and _frames(*meta["seconds"], rate=rate) == frames:
+    if "seconds" in meta and _frames(meta["seconds"][0], meta["seconds"][1], rate) == frames:
         return meta["seconds"][0], meta["seconds"][1]
     return max(frames["start"] - 1, 0) / rate, frames["end"] / rate
 

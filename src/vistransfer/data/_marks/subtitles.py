@@ -16,10 +16,10 @@ def subtitles(bouts: Iterable[tuple[float, float, str]]) -> str:
     cues = []
     for start, end, label in sorted(bouts):
         if label != NONE:
-            times = (
+            first, last = (
                 str(Timestamp.from_seconds(float(t))) for t in (start, max(end, start + 0.001))
             )
-            cues.append(Caption(*times, html.escape(" ".join(label.split()), quote=False)))
+            cues.append(Caption(first, last, html.escape(" ".join(label.split()), quote=False)))
     return WebVTT(captions=cues).content
 
 

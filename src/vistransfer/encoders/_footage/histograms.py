@@ -10,7 +10,9 @@ from vistransfer._typing import Array
 N_DIRECTIONS = 8
 
 _ANGLES = 2 * np.pi * np.arange(N_DIRECTIONS) / N_DIRECTIONS
-_AXES = np.float32([np.cos(_ANGLES), np.sin(_ANGLES), np.full(N_DIRECTIONS, -np.cos(_ANGLES[1]))]).T
+_AXES = np.array(
+    [np.cos(_ANGLES), np.sin(_ANGLES), np.full(N_DIRECTIONS, -np.cos(_ANGLES[1]))], np.float32
+).T
 
 
 def directions(across: Array, down: Array) -> Array:
@@ -38,4 +40,4 @@ def pooled(maps: Array, rows: int, columns: int) -> Array:
 def _cells(count: int, pixels: int) -> Array:
     places = (np.arange(pixels) + 0.5) * count / pixels - 0.5
     weights = np.maximum(1 - np.abs(places - np.arange(count)[:, None]), 0)
-    return np.float32(weights / weights.sum(axis=1, keepdims=True))
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -106,7 +106,9 @@ def describe_frames(frames: list[Array]) -> dict[str, Array]:
     shots = list(
         map(_describe_shot, *(np.split(a, np.flatnonzero(cuts)) for a in (pictures, grey)))
     )
-    blocks = {name: np.float16(np.vstack([shot[name] for shot in shots])) for name in shots[0]}
+    blocks = {
+        name: np.vstack([shot[name] for shot in shots]).astype(np.float16) for name in shots[0]
+    }
     return {"cuts": cuts, "still": np.array(list(_stillness(small))), **blocks}
 
 

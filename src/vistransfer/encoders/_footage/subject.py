@@ -127,7 +127,7 @@ def _outwards(field: Array) -> tuple[Array, Array]:
 @cache
 def _radial() -> Array:
     unit = _polar() / np.abs(_polar())
-    return np.float32([unit.real, unit.imag])
+    return np.array([unit.real, unit.imag], np.float32)
 
 
 @cache
@@ -137,7 +137,7 @@ def _polar_cells() -> Array:
     turn = np.angle(place * np.exp(-2j * np.pi * np.arange(_SECTORS) / _SECTORS))
     sectors = 1 - np.abs(turn) * _SECTORS / (2 * np.pi)
     cells = (rings.clip(0) * sectors.clip(0)).reshape(_SIDE**2, -1)
-    return np.float32(cells / cells.sum(axis=0))
+    return (cells / cells.sum(axis=0)).astype(np.float32)
 
 
 def _by_kind(cells: Array) -> dict[str, Array]:

@@ -55,8 +55,11 @@ class HubFile:
         advice = "Connect once, or use an encoder that needs no download, such as stip"
         failure = f"{self.repository} is needed on first use, and could not be downloaded"
         with downloading(self.repository, f"{failure} from huggingface.co ({{}}). {advice}"):
-            pinned = {"revision": self.revision, "force_download": again}
-            return Path(hf_hub_download(self.repository, filename, **pinned))
+            return Path(
+                hf_hub_download(
+                    self.repository, filename, revision=self.revision, force_download=again
+                )
+            )
 
     def _matches(self, path: Path) -> bool:
         status = path.stat()

@@ -94,7 +94,7 @@ class VJepa(Encoder):
         look = Look(self.input_size, deinterlace=True)
         sampled = clip.sample([*even, *(even + 0.5 / len(even) - 1e-3)], look)
         exposed = stacked(even_exposure(lift_shadows(sampled)), self.input_size)
-        frames, later, heading = subject_view(*np.split(exposed, 2), self.size)
+        frames, later, heading = subject_view(exposed[: len(even)], exposed[len(even) :], self.size)
         if self.mirror and heading < _HEADS_LEFT:
             frames, later = frames[:, :, ::-1], later[:, :, ::-1]
         views = [frames, later]

@@ -136,8 +136,8 @@ def _for_int8(
     expand = Affine(mlp.expand.weight[kept], mlp.expand.bias[kept])
     contract = Affine(mlp.contract.weight[:, kept], mlp.contract.bias + resting)
     return (
-        Attention(*_balanced(attention[:4], *normed[0]), attention.output),
-        FeedForward(*_balanced([mlp.norm, expand], *normed[1]), contract),
+        Attention._make([*_balanced(attention[:4], *normed[0]), attention.output]),
+        FeedForward._make([*_balanced([mlp.norm, expand], *normed[1]), contract]),
     )
 
 

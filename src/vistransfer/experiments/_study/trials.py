@@ -16,7 +16,7 @@ from vistransfer.experiments._curves import nested_subsets
 from vistransfer.experiments._runner import Runner
 from vistransfer.experiments._study.target import Target
 from vistransfer.metric import InstanceTransfer
-from vistransfer.metric.internal import MahalanobisMetric, map_pairs
+from vistransfer.metric.internal import IndexedPairs, MahalanobisMetric, map_pairs
 from vistransfer.selection import get_method
 from vistransfer.selection.internal import Recipe, SourceData
 
@@ -136,7 +136,7 @@ class Trials:
     def _source_pairs(self) -> list[tuple[Array, Array]]:
         return self.source.pair_sets("transfer", np.random.default_rng(self.settings.seed))
 
-    def _mapped(self, method: Method, sources: range) -> tuple[Array, Array]:
+    def _mapped(self, method: Method, sources: range) -> tuple[IndexedPairs, Array]:
         pairs, same = map(
             np.concatenate, zip(*(self._source_pairs[k] for k in sources), strict=True)
         )

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Collection
+from typing import Any
 
 from vistransfer.data.internal import class_key
 from vistransfer.exceptions import InputError
@@ -68,7 +69,8 @@ def alter_class(database: sqlite3.Connection, class_id: int, **fields: str) -> C
     """
     classes = read_classes(database)
     old = _take(classes, class_id)
-    new = MarkClass(**old._asdict() | {key: tidy_name(text) for key, text in fields.items()})
+    tidied: dict[str, Any] = {key: tidy_name(text) for key, text in fields.items()}
+    new = old._replace(**tidied)
     _check(new)
     tracks = {class_key(other.track): other.track for other in classes.values()}
     new = new._replace(track=tracks.get(class_key(new.track), new.track))

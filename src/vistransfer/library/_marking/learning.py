@@ -73,7 +73,8 @@ class Lesson:
             "descriptions": CHEAP_DESCRIPTIONS,
             "jobs": jobs,
         }
-        model = measured = TimelineModel.fit(everything, **options)
+        model = TimelineModel.fit(everything, **options)
+        measured: TimelineModel | None = model
         if not is_own.all():
             try:
                 measured = TimelineModel.fit(everything.take(is_own), **options)
@@ -106,7 +107,8 @@ class Lesson:
             [
                 Uncertainty(
                     lane.track or "",
-                    *lane.edges[[0, -1]].tolist(),
+                    float(lane.edges[0]),
+                    float(lane.edges[-1]),
                     np.rint(100 * lane.uncertainty).astype(int).tolist(),
                 )
                 for lane in proposals
@@ -120,7 +122,8 @@ def _gaps_between_lone_classes(marks: list[Mark], classes: dict[int, MarkClass])
     Such a class needs something to be told from. Taking whole recordings, as the command does,
     would turn the first correction in a new recording into hours of false "none".
     """
-    lanes, behaviours = defaultdict(list), defaultdict(set)
+    lanes = defaultdict(list)
+    behaviours: dict[str, set[str]] = defaultdict(set)
     for mark in marks:
         of = classes[mark.class_id]
         lanes[mark.recording, of.track].append(mark)

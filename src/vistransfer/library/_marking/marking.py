@@ -154,7 +154,7 @@ class Marking:
             token, partial(classes.add_class, class_id=class_id, name=name, track=track)
         )
 
-    def alter_class(self, token: str, class_id: int, **fields: str) -> Sequence[str]:
+    def alter_class(self, token: str, class_id: int, **fields: Any) -> Sequence[str]:
         return self._commit(token, partial(classes.alter_class, class_id=class_id, **fields))
 
     def drop_class(self, token: str, class_id: int) -> Sequence[str]:

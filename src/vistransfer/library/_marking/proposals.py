@@ -50,7 +50,7 @@ def store_proposals(
     bouts: list[Proposed],
     uncertainty: list[Uncertainty],
 ) -> None:
-    texts = [json.dumps(rows, separators=",:") for rows in (doubts, bouts, uncertainty)]
+    texts = [json.dumps(rows, separators=(",", ":")) for rows in (doubts, bouts, uncertainty)]
     database.execute("REPLACE INTO proposals VALUES (?, ?, ?, ?)", [recording, *texts])
 
 

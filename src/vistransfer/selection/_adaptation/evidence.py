@@ -130,7 +130,8 @@ class Evidence:
     @cached_property
     def class_means(self) -> tuple[Array, Array]:
         """Each class's mean over the labelled rows of all domains, and the number of those."""
-        parts = [class_sums(s.X, s.codes, len(self.classes)) for s in (self, *self.data.values())]
+        sides: list[Any] = [self, *self.data.values()]
+        parts = [class_sums(side.X, side.codes, len(self.classes)) for side in sides]
         sums, counts = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
         return sums / np.maximum(counts, 1)[:, None], counts
 

@@ -188,8 +188,8 @@ class ClassifierGuard(ReportMixin, SourceModelMixin, ScoreClassifier):
         self.linear_ = building.linear_student(choice.estimator, evidence)
         self.familiar_ = fit_familiar(evidence)
         self.notes_ += outcome.notes
-        if self.familiar_ and len(X := unlabelled_sample(evidence)):
-            self.notes_ += filter(None, [stranger_note(are_strangers(self.familiar_, X))])
+        if self.familiar_ and len(rows := unlabelled_sample(evidence)):
+            self.notes_ += filter(None, [stranger_note(are_strangers(self.familiar_, rows))])
         return self
 
     def _named_method(self) -> Method | None:

@@ -130,7 +130,7 @@ class TimelineGuard(ReportMixin, ClassifierMixin, BaseEstimator):
         lent = {name: self._source(name, given) for name, given in (sources or {}).items()}
         held_out = HeldOut(target, lent, self._columns, len(self.classes_))
         self.notes_: list[str] = []
-        can_validate = len(np.unique(held_out.judge.clusters)) > 1
+        can_validate = len(np.unique(held_out.folds.clusters[held_out.is_scored])) > 1
         search = Search(held_out)
         recipe, plain_view = self._choose(search) if can_validate else self._assume(held_out)
 

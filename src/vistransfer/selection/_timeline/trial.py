@@ -27,6 +27,6 @@ def _held_out(X: Array, codes: Array, clusters: Array) -> Candidate[None]:
     gram, best = rows @ rows.T + 1, np.empty(len(codes), int)
     for cluster in np.unique(clusters):
         own = clusters == cluster
-        known = gram[np.ix_(~own, ~own)] + _RIDGE * np.eye(np.count_nonzero(~own))
+        known = gram[np.ix_(~own, ~own)] + _RIDGE * np.eye(int(np.sum(~own)))
         best[own] = (gram[np.ix_(own, ~own)] @ np.linalg.solve(known, targets[~own])).argmax(axis=1)
     return Candidate("", None, best == codes)

@@ -138,7 +138,7 @@ def compare(
             if seconds.any():
                 lane = [seconds.trace() / seconds.sum(), *bout_scores(pieces, background)]
                 lanes.setdefault(path, []).append(lane)
-        if (present := total.any(axis=0) | total.any(axis=1)).any():
+        if (present := (total + total.T).sum(axis=0) > 0).any():
             classes[track] = [name for name, kept in zip(names, present, strict=True) if kept]
             confusion[track] = total[np.ix_(present, present)]
 

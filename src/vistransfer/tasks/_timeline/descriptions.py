@@ -64,7 +64,7 @@ class Description:
         encoder = restore_encoder(state.get("encoder"))
         if state["version"] > VERSION or ("encoder" in state and not encoder):
             raise InputError(f"its description {state['name']!r} is from a later vistransfer")
-        windows = encoder and Windows(encoder, state["seconds"], state["stride"])
+        windows = Windows(encoder, state["seconds"], state["stride"]) if encoder else None
         return cls(state["name"], state["means"], state["axes"], windows)
 
 
@@ -91,7 +91,7 @@ def _half_whitening(centred: Array, count: int) -> Array:
     if np.ptp(centred, axis=0).max() < 1e-6:
         return np.zeros((centred.shape[1], 1), np.float32)
     variances, axes = (own[:count] for own in principal_axes(centred, rtol=1e-6))
-    return np.float32(axes.T / variances**0.25 / np.sqrt(np.sqrt(variances).sum()))
+    return (axes.T / variances**0.25 / np.sqrt(np.sqrt(variances).sum())).astype(np.float32)
 
 
 def rows_of(recording: Recording, descriptions: Sequence[Description]) -> Rows:

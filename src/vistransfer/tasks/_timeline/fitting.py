@@ -229,7 +229,7 @@ class Fitting:
             return None
         if NONE in classes and len(classes - {None}) == 2:
             # Against one behaviour, all the source's others are "none" too.
-            is_other = ~np.isin(best.labels, list(classes - {None}))
+            is_other = ~np.isin(best.labels, list(filter(None, classes)))
             return Lesson.of(
                 replace(best, labels=np.where(is_other, NONE, best.labels)), self.unmarked
             )

@@ -15,6 +15,7 @@ from vistransfer.data import Bouts
 from vistransfer.data.internal import NONE, Marks
 from vistransfer.encoders.internal import RATE
 from vistransfer.exceptions import InputError, VistransferWarning
+from vistransfer.tasks._timeline.descriptions import columns_of
 from vistransfer.tasks._timeline.fitting import Fitted, Material, prepare
 from vistransfer.tasks._timeline.lanes import TrackTimeline, as_bouts
 from vistransfer.tasks._timeline.lessons import UNKNOWN, Lesson
@@ -93,7 +94,8 @@ def _timelines(
         for track, guard in fitted.guards.items():
             view, single = guard.single_
             shares = np.tile(single.counts_ / single.counts_.sum(), (len(rows.X), 1))
-            plain = single.predict_proba(rows.X[:, slice(*guard.views[view])], cuts=rows.cuts)
+            start, stop = columns_of(fitted.descriptions)[view]
+            plain = single.predict_proba(rows.X[:, start:stop], cuts=rows.cuts)
             chances = guard.predict_proba(rows.X, cuts=rows.cuts), plain, shares
             yield [timeline_of(recording, track, guard, own) for own in chances]
 

@@ -109,7 +109,7 @@ def _end_of(recording: Bouts) -> float:
 
 def _edges(end: float, bin_seconds: float | None) -> Array:
     """The last bin may be shorter than the others."""
-    inner = np.arange(bin_seconds, end - 1e-6, bin_seconds) if bin_seconds else []
+    inner = np.arange(bin_seconds, end - 1e-6, bin_seconds) if bin_seconds else np.empty(0)
     return np.r_[0, inner, end]
 
 
