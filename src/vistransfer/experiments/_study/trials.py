@@ -165,7 +165,7 @@ def _trial(
     points: Array,
     index: Array,
     same: Array,
-    appended: tuple[Array, Array] | None,
+    appended: tuple[IndexedPairs, Array] | None,
     split: tuple[Array, Array],
 ) -> tuple[float, float]:
     train, test = split
