@@ -5,6 +5,7 @@ import io
 import os
 import re
 import shutil
+import threading
 import uuid
 import zipfile
 import zlib
@@ -21,6 +22,7 @@ from vistransfer._typing import Array, StrPath
 from vistransfer.exceptions import InputError
 
 MAX_UNPACKED_BYTES = 8 * 2**30
+_parsing = threading.Lock()
 OBJECTS = (
     "it holds Python objects, which could run code if loaded; save labels and ids as strings, "
     "as np.asarray(labels, dtype=str), and features as floats"
@@ -126,6 +128,12 @@ def write_arrays(path: StrPath, arrays: Mapping[str, Array]) -> None:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
+def _parsed(stored: bytes) -> Array:
+    # NumPy reads the header with `ast`, which in Python 3.11 can fail in two threads at once.
+    with _parsing:
+        return np.lib.format.read_array(io.BytesIO(stored), allow_pickle=False)
+
+
 def read_arrays(path: StrPath) -> dict[str, Array]:
     """Read an ``.npz`` archive whole, verifying its checksums and never unpickling."""
     with Path(path).open("rb") as stream:
@@ -133,12 +141,8 @@ def read_arrays(path: StrPath) -> dict[str, Array]:
             with zipfile.ZipFile(stream) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
-                return {
-                    name.removesuffix(".npy"): np.lib.format.read_array(
-                        io.BytesIO(archive.read(name)), allow_pickle=False
-                    )
-                    for name in archive.namelist()
-                }
+                names = archive.namelist()
+                return {name.removesuffix(".npy"): _parsed(archive.read(name)) for name in names}
         except _DAMAGE as error:
             stream.seek(0)
             raise InputError(f"{path}: {_cause_of(error, stream.read(2))}") from error

@@ -22,7 +22,15 @@ class VistransferWarning(UserWarning):
 
 
 class SkippedFileWarning(VistransferWarning):
-    """A batch went on without an item. The command lists these and exits with status 3."""
+    """A batch went on without an item. The command lists these and exits with status 3.
+
+    Parameters
+    ----------
+    item : str
+        The file or span that was skipped.
+    cause : str
+        Why, in a sentence that names it.
+    """
 
     def __init__(self, item: str, cause: str) -> None:
         super().__init__(item, cause)
@@ -34,7 +42,15 @@ class SkippedFileWarning(VistransferWarning):
 
 
 class PartlyReadWarning(VistransferWarning):
-    """A file was used without a part of it, such as a damaged frame or an end that is missing."""
+    """A file was used without a part of it, such as a damaged frame or an end that is missing.
+
+    Parameters
+    ----------
+    path : str
+        The file.
+    cause : str
+        What could not be read.
+    """
 
     def __init__(self, path: str, cause: str) -> None:
         super().__init__(path, cause)

@@ -73,7 +73,7 @@ def test_one_seed_gives_one_file(adapt, folder):
 def test_a_target_with_no_labels(adapt, accuracy):
     np.save("bare.npy", X)
     result = adapt(target="bare.npy")
-    assert result["validation"] == "label-free"
+    assert (result["validation"], result["gain"]) == ("label-free", None)
     assert accuracy() > 0.8
 
 
@@ -96,7 +96,7 @@ def test_variables_of_a_matlab_file_can_be_named(adapt, accuracy):
     assert accuracy() > 0.8
 
 
-@pytest.mark.parametrize("method", ["auto", "a-svm", "pmt-svm", "multi-kt", "dam", "source-only"])
+@pytest.mark.parametrize("method", ["auto", "a-svm", "pmt-svm", "multi-kt", "dam"])
 def test_a_saved_model_is_a_source(cli, adapt, accuracy, folder, method):
     cli("adapt", "--target", "source.npz", "-o", "first")
     (folder / "source.npz").unlink()
@@ -104,6 +104,13 @@ def test_a_saved_model_is_a_source(cli, adapt, accuracy, folder, method):
     assert "is a model" in adapt("--method", "tca", source="first", status=2)
     (folder / "first").unlink()
     assert accuracy() > 0.7
+
+
+def test_source_only_never_sees_the_target(cli, adapt):
+    cli("adapt", "--target", "source.npz", "-o", "first")
+    expected = AdaptedClassifier.load("first").baseline_predictions("test.npz")["target-only"]
+    adapt("--method", "source-only")
+    assert np.mean(AdaptedClassifier.load("model").predict("test.npz") == expected) > 0.97
 
 
 @pytest.mark.parametrize("source", ["renamed.npz", "first"])
@@ -114,8 +121,9 @@ def test_a_class_map_lets_one_class_teach_another(cli, adapt, accuracy, folder, 
     assert "none of the target's classes" in adapt(source=source)["dropped"][source]
     lines = ["Source;Target", *(f"Old_{name};{name.upper()}" for name in CLASSES)]
     (folder / "map.csv").write_text("\r\n".join(lines), "utf-8-sig")
-    result = adapt("--class-map", "map.csv", "--method", "source-only", source=source)
-    assert result["classes"] == CLASSES
+    np.save("bare.npy", X)
+    assert adapt("--class-map", "map.csv", source=source)["classes"] == CLASSES
+    adapt("--class-map", "map.csv", source=source, target="bare.npy")
     assert accuracy() > 0.7
     (folder / "map.csv").write_text("source,target\nswim,run\n")
     assert "'swim'" in adapt("--class-map", "map.csv", source=source, status=2)
@@ -183,7 +191,7 @@ def test_still_images_teach_video(adapt, accuracy, workspace, folder, hub):
         (["--method", "tca", "--set", "n_components=-1"], "n_components"),
         (["--set", "standardise=maybe"], "standardise"),
         (["--method", "tca", "--correspondences", "pairs.csv"], "cannot use correspondences"),
-        (["-o", "source.npz"], "also an input"),
+        (["-o", "other"], "given 2 times"),
     ],
 )
 def test_bad_input_is_refused_and_writes_nothing(adapt, folder, arguments, message):

@@ -48,7 +48,7 @@ PATHS_READ = {"attributes", "class_map", "correspondences", "folder", "model", "
 NOT_PATHS = set(
     "classes classifier cluster crop device encoder exclude host lessons method methods metric "
     "modes percents prepare quality settings shots sizes space space_time static text transfer "
-    "unmarked descriptions".split()
+    "unmarked descriptions moved".split()
 )
 # A model is brought up to date in place.
 UPDATES = {("adapt", "sources", "out"), ("predict", "model", "save_model")}
@@ -74,9 +74,11 @@ def parameters(command):
         types = set(re.findall(r"\b(Path|str)\b", str(hints.get(own.name))))
         flag = own.opts[:1] if own.opts[0].startswith("-") else []
         found = Parameter(own.name, flag, own.required, "Path" in types)
+        if own.name in NOT_PATHS:
+            continue
         if found.is_path and own.name not in PATHS_READ:
             outputs.append(found)
-        elif types and own.name not in NOT_PATHS:
+        elif types:
             inputs.append(found)
     return inputs, outputs
 
@@ -135,7 +137,7 @@ def aims(name, inputs, outputs):
     for number, (output, given) in enumerate(product(outputs, inputs)):
         kinds = ["model.vt"] if given.is_path else ["model.vt", "data.mat#X=fts,label=y", "marked"]
         if given.name == "folder":
-            kinds = ["lib"]
+            kinds = ["clips" if output.name == "library" else "lib"]
         elif given is inputs[0] and is_thorough and not (given.is_path or number):
             kinds = list(INPUTS)
         elif not is_thorough:
@@ -150,6 +152,7 @@ def aims(name, inputs, outputs):
                 "sources",
             )
             is_refused_unread |= is_for_clips and output.name != "report"
+            is_refused_unread |= (name, given.name, output.name) == ("serve", "marks", "export")
             if not (is_update or is_refused_unread):
                 yield from ((output, given, kind, file) for file in INPUTS[kind])
 
@@ -168,6 +171,8 @@ def test_no_output_replaces_an_input(here, capsys, name):
             values |= {p.name: f"new-{p.name}{link.suffix}" for p in outputs}
             values |= {given.name: kind, output.name: out}
             used = [p for p in inputs + outputs if p.is_required or p in (given, output)]
+            if name == "timeline" and given.name not in ("marks", "model"):
+                used.append(Parameter("marks", ["--marks"], True, True))
             words = [str(w) for p in used if p.name != "nothing" for w in (*p.flag, values[p.name])]
             assert ROOT.main([*name.split(), *words], standalone_mode=False) == 2, words
             assert capsys.readouterr().err.startswith(f"error: {out}: "), words

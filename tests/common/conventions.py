@@ -129,7 +129,7 @@ def _options_for(estimator, X, y):
         return rows().shape[-1]
 
     def source():
-        if rows().ndim == 3:
+        if hasattr(estimator, "pair_score"):
             return np.eye(width())
         if not is_classifier(estimator):
             return type(estimator)().fit(rows(), labels)
@@ -148,7 +148,7 @@ def _options_for(estimator, X, y):
         "descriptions": lambda: {name: f"class{n}" for n, name in enumerate(classes())},
         "classes": classes,
         "names": class_means,
-        "vectors": lambda: np.r_[np.eye(width()), -np.eye(width())],
+        "vectors": lambda: np.r_[np.eye(width() or 1), -np.eye(width() or 1)],
         "columns": lambda: [(0, width())] * len(estimator.members),
     }
     if isinstance(estimator, DeformableSVM):

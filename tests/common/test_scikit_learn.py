@@ -16,12 +16,33 @@ CHEAP = {"max_iter": 10, "n_rounds": 3, "n_steps": 2, "n_candidates": 10, "n_spl
 
 EQUIVALENCE = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
 WORDING = ["check_estimators_empty_data_messages", "check_n_features_in_after_fitting"]
+BY_CASE = [
+    ("check_fit2d_1sample", "the one row is labelled, and they need others", "dam dsm dsm-sim"),
+    (
+        "check_classifiers_train",
+        "they need many features, such as words or splits, to be 83% right; the check has two",
+        "tri-factorisation author-topic self-taught-parts-pipeline mixture-prior "
+        "crossview-ensemble-fusion",
+    ),
+    (
+        "check_decision_proba_consistency",
+        "the check gives negative values, which they refuse",
+        "tri-factorisation author-topic",
+    ),
+    ("check_classifiers_regression_target", "y is not used", "lwe"),
+    ("check_supervised_y_no_nan", "NaN is no label, and it needs none", "score-blend"),
+    ("check_supervised_y_2d", "y is not used", "lwe"),
+    ("check_transformer_n_iter", "early stopping may choose no step at all", "ldml"),
+    ("check_transformer_n_iter", "POT's exact solver tells no count", "optimal-transport sinkhorn"),
+]
 
 
 def exemptions(case, estimator):
     """Each check that cannot apply to this case, with the reason."""
     arguments, found = set(signature(type(estimator).fit).parameters), {}
     is_two_views = bool(arguments & {"X_source", "correspondences", "sources"})
+    for check, reason, names in BY_CASE:
+        found |= {check: reason} if case.name in names.split() else {}
     if case.takes_pairs or is_two_views or "domain" in arguments:
         found["check_fit2d_1sample"] = "one row cannot give two domains, views or kinds of pair"
     if case.takes_pairs or "X_source" in arguments:

@@ -52,12 +52,14 @@ def test_the_table_and_the_docstrings_agree_on_what_is_reconstructed():
 
 def test_it_finds_the_good_view_among_bad_ones(rng):
     scene = Scene(rng, noise=0.9)
-    noise, (X, y), good = rng.normal(size=(150, 9)), scene.sources["side"], scene.pairs()["side"]
+    shown = scene.y[:100] < 4  # with pairs of every class, the target's own rows would do
+    noise, (X, y) = rng.normal(size=(150, 9)), scene.sources["side"]
+    good = scene.pairs(shown)["side"]
     sources = scene.sources | {"noise": (noise, y), "shuffled": (X, rng.permutation(y))}
-    pairs = {"side": good, "noise": (noise[:100], good[1]), "shuffled": good}
+    pairs = {"side": good, "noise": (noise[:100][shown], good[1]), "shuffled": good}
     guard, alone = (
         CrossViewGuard().fit(sources, pairs),
-        CrossViewGuard().fit(scene.sources, scene.pairs()),
+        CrossViewGuard().fit(scene.sources, scene.pairs(shown)),
     )
     assert guard.source_weights_["side"] > 0.6
     assert guard.score(*scene.test) >= alone.score(*scene.test) - 0.03

@@ -45,7 +45,7 @@ def grown(monkeypatch):
 
     @dataclass(frozen=True, kw_only=True, eq=False)
     class Grown(xclip.XClip):
-        latest_version = 2
+        latest_version = 3
         sharpen: float = 0.0
 
     monkeypatch.setattr(xclip, "XClip", Grown)
@@ -61,7 +61,9 @@ def test_old_models_open_after_an_encoder_grows(tmp_path, rng, request):
     assert SimilarityModel.default().log_odds(*X) == model.log_odds(*X) == old.log_odds(*X)
 
 
-@pytest.mark.parametrize("change", [{"sharpen": 0.5}, {"version": 2}])
+@pytest.mark.parametrize(
+    "change", [{"sharpen": 0.5}, {"version": 3}, {"version": 2, "sharpen": 0.5}]
+)
 def test_other_vectors_are_not_given_the_old_calibration(grown, change):
     encoder = get_encoder("xclip", **change)
     assert restore_encoder(encoder.fingerprint).fingerprint == encoder.fingerprint != RELEASED[0]

@@ -145,16 +145,16 @@ def test_grouping_scales_by_samples_and_cells(rng, tmp_path, monkeypatch):
 
 def test_what_sets_people_apart_is_turned_down_but_not_what_sets_actions_apart(rng, tmp_path):
     actions, people = np.arange(48) % 6, np.arange(48) // 6
-    X = rng.normal(size=(6, 64))[actions] + rng.normal(size=(48, 64))
-    X += 3 * rng.normal(size=(8, 64))[people]
+    plain = 0.5 * rng.normal(size=(6, 512))[actions] + rng.normal(size=(48, 512))
+    mixed = plain + rng.normal(size=(8, 512))[people]
 
-    def precision(groups, name):
+    def precision(X, groups, name):
         library = Library.index(Collection.from_vectors(X, actions, groups), tmp_path / name)
         found = ([hit.label for hit in library.search(str(row), k=8)] for row in range(48))
         return np.mean([labels.count(labels[0]) / 8 for labels in found])
 
-    assert precision(people, "people") > precision(None, "none") + 0.2
-    assert precision(actions, "actions") >= precision(None, "none") - 0.02
+    assert precision(mixed, people, "people") > precision(mixed, None, "none") + 0.2
+    assert precision(plain, actions, "actions") >= precision(plain, None, "plain") - 0.02
 
 
 def test_a_long_example_finds_moments_of_its_length_and_order(tmp_path):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from tests.selection.domains import CLASSES, domain, first_labels
+from tests.selection.domains import CLASSES, MEANS, WIDTH, domain, first_labels
 from vistransfer import stack_domains
 from vistransfer.exceptions import InputError
 from vistransfer.selection import ClassifierGuard
@@ -34,14 +35,53 @@ def test_a_related_source_beats_both_baselines(per_class, validation):
     scores = accuracies(guard)
     assert scores["chosen"] > max(scores["source-only"], scores.get("target-only", 0)) + 0.02
     assert guard.validation_ == validation
-    mean, low, high = guard.gain_
-    assert low < mean < high
+    assert (guard.gain_ is None) == (per_class == 0)
 
 
-def test_without_labels_the_estimate_is_called_weak():
-    guard = fit({"source": SOURCE}, 0)
-    assert "much weaker" in " ".join(guard.notes_)
-    assert {"circular", "importance_weighted", "agreement"} <= guard.scores_["chosen"].keys()
+def test_without_labels_the_gain_is_unknown_and_the_confidence_modest():
+    far = domain(5, 80, blur=0.8)
+    guard = ClassifierGuard().fit(*stack_domains({"source": SOURCE, "target": (far[0], None)}))
+    assert "gain is unknown" in " ".join(guard.notes_)
+    assert guard.predict_proba(far[0]).max(axis=1).mean() < guard.score(*far) + 0.2
+
+
+def unmoved(rng, counts):
+    codes = rng.permutation(np.repeat(range(len(counts)), counts))
+    return MEANS[codes] + rng.normal(size=(len(codes), WIDTH)), np.array(CLASSES, object)[codes]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "n_labels"),
+    [
+        ([80] * 4, [60] * 4, 5),
+        ([80] * 4, [200], 0),
+        ([80] * 2, [285, 15], 0),
+        ([200, 10], [200, 10], 0),
+    ],
+    ids=["five labels at random", "one class", "mostly one of two", "rare in both"],
+)
+def test_a_lopsided_target_is_not_harmed(rng, source, target, n_labels):
+    source, (rows, truth) = unmoved(rng, source), unmoved(rng, target)
+    labels = np.where(np.arange(len(rows)) < n_labels, truth, None)
+    guard = ClassifierGuard().fit(*stack_domains({"source": source, "target": (rows, labels)}))
+    assert guard.classes_.tolist() == sorted(set(source[1]))
+    assert "centred" not in guard.method_
+    assert guard.score(rows, truth) >= LogisticRegression().fit(*source).score(rows, truth) - 0.01
+
+
+def test_the_baselines_do_not_depend_on_unlabelled_rows():
+    rows = stack_domains({"source": SOURCE, "target": (X[:12], y[:12])})
+    few, many = ClassifierGuard().fit(*rows), fit({"source": SOURCE})
+    for name, expected in few.baseline_probabilities(X).items():
+        np.testing.assert_allclose(many.baseline_probabilities(X)[name], expected, atol=1e-6)
+
+
+def test_rows_like_no_class_are_pointed_out(rng):
+    source, (rows, _) = unmoved(rng, [80] * 4), unmoved(rng, [30] * 4)
+    rows[:40] = 3 * rng.normal(size=WIDTH) + rng.normal(size=(40, WIDTH))
+    guard = ClassifierGuard().fit(*stack_domains({"source": source, "target": (rows, None)}))
+    assert "look like none" in " ".join(guard.notes_)
+    assert guard.is_unfamiliar(rows)[:40].mean() > 0.8 > 8 * guard.is_unfamiliar(rows)[40:].mean()
 
 
 def test_a_shuffled_source_is_dropped_and_does_no_harm(rng):
@@ -74,14 +114,19 @@ def test_a_class_that_the_source_lacks_is_still_learned():
     assert np.mean(guard.predict(X[y == "wave"]) == "wave") > 0.7
 
 
-def test_a_class_that_the_target_lacks_is_kept_only_on_request():
-    labels = np.where(y == "wave", None, first_labels(y, 3))
-    rows = stack_domains({"source": SOURCE, "target": (X, labels)})
-    default = ClassifierGuard().fit(*rows)
-    assert "wave" not in default.classes_
-    assert "No target row is labelled wave" in default.notes_[0]
-    keeping = ClassifierGuard(keep_source_classes=True).fit(*rows)
-    assert np.mean(keeping.predict(X[y == "wave"]) == "wave") > 0.6
+def test_a_class_without_target_labels_is_dropped_only_on_evidence(rng):
+    source, (rows, truth) = unmoved(rng, [80] * 4), unmoved(rng, [60] * 4)
+    labels = np.where((truth != "wave") & (np.arange(240) < 100), truth, None)
+
+    def fitted(kept, **options):
+        target = rows[kept], labels[kept]
+        return ClassifierGuard(**options).fit(*stack_domains({"source": source, "target": target}))
+
+    assert np.mean(fitted(slice(None)).predict(rows[truth == "wave"]) == "wave") > 0.6
+    lacking = fitted(truth != "wave")
+    assert "wave" not in lacking.classes_
+    assert "no sign of wave" in lacking.notes_[0]
+    assert "wave" in fitted(truth != "wave", keep_source_classes=True).classes_
 
 
 def test_one_label_a_class_cannot_be_held_out():

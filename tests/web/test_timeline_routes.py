@@ -12,7 +12,7 @@ from tests.library.colours import ROOT, paint
 from vistransfer.data import Bouts, read_bouts, write_bouts
 from vistransfer.data.internal import BOUT_FORMATS
 from vistransfer.exceptions import InputError, VistransferWarning
-from vistransfer.library.internal import Marking, has_marks, open_for_marking
+from vistransfer.library.internal import Marking, open_for_marking
 from vistransfer.media.video import VideoClip
 
 TestClient = pytest.importorskip("fastapi.testclient").TestClient
@@ -101,7 +101,7 @@ def test_an_edit_is_made_once_and_never_over_one_that_it_did_not_know(screen):
 )
 def test_an_impossible_mark_is_refused(screen, span, recording, status):
     screen.mark(span, recording=recording, status=status)
-    assert not has_marks(screen.library)
+    assert screen.marks() == []
 
 
 def test_classes_are_renamed_joined_and_deleted_with_a_way_back(screen):

@@ -14,7 +14,6 @@ from vistransfer._validation import check_number
 from vistransfer.classifier._base import ScoreClassifier, by_class, check_classes
 from vistransfer.classifier._plain import LogisticClassifier
 from vistransfer.classifier._sources import own_scores
-from vistransfer.exceptions import InputError
 from vistransfer.solvers.shares import calibrate, em_shares, nearest_mixture
 
 _DESCRIPTION = """
@@ -82,15 +81,14 @@ class _LabelShift(ScoreClassifier):
         present, codes = np.unique(data.codes[taught], return_inverse=True)
         self.classes_ = check_classes(self, data.classes[present])
         counts = np.bincount(codes)
-        if counts.min() < 2:
-            raise InputError(f"{type(self).__name__} needs two source rows of each class")
 
         estimator = LogisticClassifier() if self.estimator is None else self.estimator
         rows, held_out = data.X[taught], np.empty((len(codes), len(present)))
         # The canonical order sorts rows along a direction, so taking turns mixes them well.
         fold = np.argsort(np.argsort(codes, kind="stable")) % self.n_splits
         for held in (fold == index for index in np.unique(fold)):
-            held_out[held] = _by_class(clone(estimator).fit(rows[~held], codes[~held]), rows[held])
+            known = ~held | (counts[codes] == 1)  # a class's only row cannot be held out
+            held_out[held] = _by_class(clone(estimator).fit(rows[known], codes[known]), rows[held])
         self.estimator_ = clone(estimator).fit(rows, self.classes_[codes])
         self.slope_, biases = calibrate(held_out, codes)
 

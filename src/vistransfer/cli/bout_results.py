@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from vistransfer._storage import is_stream
 from vistransfer.cli.running import Output
 from vistransfer.exceptions import InputError
 
@@ -84,6 +83,8 @@ class BoutResults:
 
 
 def check_suffix(path: Path | None, *known: str) -> None:
+    from vistransfer._storage import is_stream
+
     if path and path.suffix.lower() not in known and not is_stream(path):
         raise InputError(f"{path}: the suffix must name a format: {', '.join(known)}")
 

@@ -64,10 +64,22 @@ class Encoder(ABC):
 
     @abstractmethod
     def describe(self, clip: Clip) -> Description:
-        """Decode and analyse `clip`. Called from several threads at once."""
+        """Decode and analyse `clip`. Called from several threads at once.
+
+        Parameters
+        ----------
+        clip : Clip
+            The item's frames, which are decoded on demand.
+        """
 
     def vector(self, description: Description) -> Array:
-        """The vector of a `description`. All zeros means that nothing was found in the clip."""
+        """The vector of a `description`. All zeros means that nothing was found in the clip.
+
+        Parameters
+        ----------
+        description : mapping of str to ndarray
+            What `describe` returned.
+        """
         return description["vector"]
 
     @property
@@ -111,7 +123,13 @@ class Encoder(ABC):
         return self.uses_vocabulary and self.vocabulary is None
 
     def with_vocabulary(self, vocabulary: Vocabulary | None) -> Self:
-        """A copy that has this `vocabulary`."""
+        """A copy that has this `vocabulary`.
+
+        Parameters
+        ----------
+        vocabulary : mapping of str to ndarray, or None
+            That of a fitted encoder of this kind. None takes its vocabulary away.
+        """
         return replace(self, vocabulary=vocabulary)
 
     @property

@@ -1,6 +1,5 @@
 from ._base import Vocabulary as Vocabulary
 from ._cache import content_key as content_key
-from ._cache import frames_revision as frames_revision
 from ._classical.local import LocalEncoder as LocalEncoder
 from ._classical.self_similarity import self_similarity_descriptors as self_similarity_descriptors
 from ._embed import check_fingerprint as check_fingerprint

@@ -17,7 +17,7 @@ from vistransfer.exceptions import InputError
 from vistransfer.library._answers import Answers
 from vistransfer.library._carrying import count_unplaced
 from vistransfer.library._entries import Entry
-from vistransfer.library._example import read_example
+from vistransfer.library._example_reading import read_example
 from vistransfer.library._footage import warn_of_misread
 from vistransfer.library._indexing import Changes
 from vistransfer.library._listing import with_region
@@ -104,7 +104,7 @@ class Library:
     Examples
     --------
     >>> from vistransfer.library import Library
-    >>> library = Library.index("clips", "my-library", encoder="motion")
+    >>> library = Library.index("clips", "my-library", encoder="hog")
     >>> library.search("clips/wave/0.mp4", k=1)[0].label
     'wave'
     """

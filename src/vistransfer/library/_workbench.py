@@ -8,7 +8,7 @@ from vistransfer._typing import StrPath
 from vistransfer.library._answers import Answers
 from vistransfer.library._carrying import count_unplaced
 from vistransfer.library._entries import Span, Window
-from vistransfer.library._example import span_example
+from vistransfer.library._example_reading import span_example
 from vistransfer.library._footage import has_changed
 from vistransfer.library._moments import Moment
 from vistransfer.library._names import Names

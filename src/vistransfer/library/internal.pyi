@@ -7,7 +7,6 @@ from ._marking.changes import Mark as Mark
 from ._marking.classes import COLOURS as COLOURS
 from ._marking.classes import NONE_COLOUR as NONE_COLOUR
 from ._marking.classes import SHORTCUTS as SHORTCUTS
-from ._marking.exchange import has_marks as has_marks
 from ._marking.exchange import read_library_marks as read_library_marks
 from ._marking.marking import Marking as Marking
 from ._marking.sources import library_of as library_of

@@ -52,6 +52,7 @@ class Item:
     Attributes
     ----------
     path : Path
+        The file or folder.
     start, end : float
         The span in seconds. `end` is None for the rest of the file.
     region : (x, y, width, height) or None
@@ -70,8 +71,12 @@ class Item:
     def parse(cls, text: str, base: Path | None = None) -> Self:
         """Read ``match.mp4``, ``match.mp4#t=12,16`` or ``match.mp4#t=12,16&xywh=0,0,640,360``.
 
-        A relative path is taken from `base`. Backslashes separate folders, as on Windows,
-        unless a file really has that name.
+        Parameters
+        ----------
+        text : str
+            The item. Backslashes separate folders, as on Windows, unless a file has that name.
+        base : Path, default=None
+            The folder from which a relative path is taken. None is the working directory.
         """
         if _URL.match(text):
             raise InputError(f"{text}: only local files are read; download it first")

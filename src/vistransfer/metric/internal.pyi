@@ -4,7 +4,6 @@ from ._aslan import weigh_measures as weigh_measures
 from ._base import MahalanobisMetric as MahalanobisMetric
 from ._base import PairClassifier as PairClassifier
 from ._base import check_indexed as check_indexed
-from ._base import check_pairs as check_pairs
 from ._base import check_same as check_same
 from ._base import distinct_points as distinct_points
 from ._base import pair_order as pair_order

@@ -56,7 +56,13 @@ class TargetKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds. The arguments are there for scikit-learn, and are not used."""
+        """The number of folds.
+
+        Parameters
+        ----------
+        X, y, groups : object, default=None
+            Not used; scikit-learn passes them.
+        """
         return self.n_splits
 
     def split(

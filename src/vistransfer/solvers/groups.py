@@ -31,7 +31,11 @@ def group_whitener(Z: Array, groups: Array) -> tuple[Array, Array]:
 
 
 def _closeness_across(Z: Array, codes: Array) -> float:
-    """The mean cosine of rows to their best matches in other groups."""
+    """How far rows' best matches in other groups stand above their mean cosine to those.
+
+    That mean is below zero where groups are few, merely because the rows are centred.
+    """
     probes = slice(None, None, len(Z) // _PROBES + 1)
-    cosines = np.where(codes[probes, None] == codes, -1, Z[probes] @ Z.T)
-    return float(np.partition(cosines, -_MATCHES)[:, -_MATCHES:].mean())
+    is_other, cosines = codes[probes, None] != codes, Z[probes] @ Z.T
+    best = np.partition(np.where(is_other, cosines, -1), -_MATCHES)[:, -_MATCHES:]
+    return float(best.mean() - cosines[is_other].mean())

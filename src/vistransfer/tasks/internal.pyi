@@ -4,8 +4,6 @@ from ._adaptation.class_map import taught_classes as taught_classes
 from ._adaptation.inputs import is_model_file as is_model_file
 from ._classifiers import Classifier as Classifier
 from ._classifiers import load_classifier as load_classifier
-from ._encoder_choice import encoder_hint as encoder_hint
-from ._encoder_choice import resolve_encoder as resolve_encoder
 from ._encoding import Encoding as Encoding
 from ._encoding import located as located
 from ._model_file.archive import read_model as read_model

@@ -55,6 +55,8 @@ def serve(
         from vistransfer.library.internal import Marking, library_of, open_for_marking
         from vistransfer.tasks import SimilarityModel
 
+        if library and library.exists() and not library.is_dir():
+            raise InputError(f"{library}: this is a file, and a library is a folder")
         if export:
             if marks:
                 raise InputError("`export` only writes; give `marks` in a run without it")

@@ -69,6 +69,7 @@ def timeline(
         from vistransfer.tasks import TimelineModel
         from vistransfer.tasks.internal import as_bouts, recordings_in
 
+        output.destinations.named(out, save_model, review)
         if (marks is None) == (model is None):
             raise InputError("give either --marks, to learn from, or --model")
         for flag, value in {
@@ -78,14 +79,13 @@ def timeline(
         }.items():
             if model and value:
                 raise InputError(f"{flag} is for learning from --marks; --model is used as it is")
-        listed = recordings_in(recordings)
-        _check_out(output, out, [own.path for own in listed])
-        output.destinations.named(save_model, review)
         bout_results.check_suffix(review, ".csv", ".tsv", ".xlsx")
         results = bout_results.BoutResults.checked(
             output, statistics, bin_seconds, transitions, report
         )
 
+        listed = recordings_in(recordings)
+        _check_beside(output, out, [own.path for own in listed])
         marked = read_bouts(marks) if marks else None
         with connect(cluster) as workers:
             where: dict[str, Any] = {
@@ -124,10 +124,9 @@ def timeline(
         results.write(output, bouts, learned.summary())
 
 
-def _check_out(output: Output, out: Path, paths: list[str]) -> None:
+def _check_beside(output: Output, out: Path, paths: list[str]) -> None:
     from vistransfer.data.internal import bout_files
 
-    output.destinations.named(out)
     if (files := bout_files(out, list(dict.fromkeys(paths)))) != [out]:
         output.destinations.beside(out, *(file.name for file in files))
 

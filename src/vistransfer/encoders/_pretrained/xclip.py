@@ -53,7 +53,6 @@ class XClip(Encoder):
     name = "xclip"
     weights = str(CHECKPOINT)
     reads_text = True
-    prior_ignores = ("precision",)
     latest_version = 2
 
     precision: str = "int8"
@@ -69,8 +68,8 @@ class XClip(Encoder):
         return 512 if self.version == 1 else sum(width for width, _ in BLOCKS.values())
 
     @property
-    def prior(self) -> str | None:
-        return super().prior if self.version == 1 else f"{self.name}-v{self.version}"
+    def prior_ignores(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("precision",) if self.version == 1 else ("precision", "quality")
 
     @property
     def input_size(self) -> int:

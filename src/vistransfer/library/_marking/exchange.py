@@ -7,7 +7,7 @@ import warnings
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from vistransfer._typing import StrPath
 from vistransfer.data import Bouts
@@ -24,18 +24,10 @@ from vistransfer.library._marking.changes import (
 )
 from vistransfer.library._marking.classes import namesake, new_class, tidy_name
 from vistransfer.library._marking.recordings import Recording, read_recordings
-from vistransfer.library._store import DATABASE, Store
+from vistransfer.library._store import Store
 from vistransfer.media.item import Item
 
 _NAMED_IN_A_NOTE = 3
-
-
-def has_marks(folder: StrPath) -> bool:
-    """Whether this is a library in which something is marked."""
-    if not Path(folder, DATABASE).is_file():
-        return False
-    with Store.open(folder).transaction() as database:
-        return database.execute("SELECT 1 FROM marks LIMIT 1").fetchone() is not None
 
 
 def read_library_marks(folder: StrPath) -> Bouts:

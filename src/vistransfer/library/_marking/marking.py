@@ -5,6 +5,7 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -178,15 +179,22 @@ class Marking:
         with self.store.transaction() as database:
             if changes.logged(database, token):
                 return ["These marks were imported before, and are left as they are now."]
-        return self._commit(token, partial(exchange.plan_import, bouts=bouts, replace=False))
+        return self._import(token, bouts, replace=False)
 
     def import_file(self, token: str, name: str, content: bytes, *, replace: bool) -> Sequence[str]:
         """Add a file's marks where nothing is marked, or in place of their recordings' marks."""
         with self.store.transaction() as database:
             paths = [Path(one.path) for one in read_recordings(database, present=1).values()]
         bouts, warned = files.read_upload(name, content, paths)
-        plan = partial(exchange.plan_import, bouts=bouts, replace=replace)
-        return [*self._commit(token, plan), *warned]
+        return [*self._import(token, bouts, replace=replace), *warned]
+
+    def _import(self, token: str, bouts: Bouts, *, replace: bool) -> Sequence[str]:
+        with self.store.transaction() as database:
+            numbers = list(read_recordings(database, present=1))
+        for number in numbers:  # marks are cut to their recordings' lengths, so measure those first
+            with suppress(InputError):
+                self.recording(number)
+        return self._commit(token, partial(exchange.plan_import, bouts=bouts, replace=replace))
 
     def export_file(self, suffix: str, *, with_proposals: bool = False) -> tuple[str, bytes]:
         """The name and bytes of a file in the format that `suffix` names."""

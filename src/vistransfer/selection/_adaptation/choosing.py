@@ -11,7 +11,7 @@ from vistransfer.selection._adaptation import building
 from vistransfer.selection._adaptation.candidates import Choice
 from vistransfer.selection._adaptation.evidence import Evidence
 from vistransfer.selection._adaptation.held_out import CHOSEN, HeldOut, choose_with_labels
-from vistransfer.selection._adaptation.plan import CENTRED, Plan, plan_for
+from vistransfer.selection._adaptation.plan import CENTRED, Plan, plan_for, plan_for_method
 from vistransfer.selection._adaptation.screening import rival_sources
 from vistransfer.selection._adaptation.setting import Setting
 from vistransfer.selection._adaptation.unvalidated import choose_unvalidated, with_honest_slope
@@ -50,7 +50,7 @@ class Chooser:
         setting = self.setting
         if not (setting.baselines or method):
             raise InputError("neither the target nor any one source has labels of two classes")
-        plan = Plan(setting.plain) if method and method.name in _BASELINES else plan_for(setting)
+        plan = plan_for_method(setting, method.name in _BASELINES) if method else plan_for(setting)
         evidence, named = plan.evidence, None
         if method:
             learn = partial(building.fit_method, method, options)

@@ -61,6 +61,12 @@ def plan_for(setting: Setting) -> Plan:
     )
 
 
+def plan_for_method(setting: Setting, is_baseline: bool) -> Plan:
+    """A published method gets centred rows, unless class shares explain how the target differs."""
+    has_moved = bool(setting.movement and not setting.movement.by_shares)
+    return Plan(setting.centred if has_moved and not is_baseline else setting.plain, has_moved)
+
+
 def unlabelled_sample(evidence: Evidence) -> Array:
     rows = np.flatnonzero(~evidence.is_labelled)
     return evidence.X[rows[some_rows(len(rows), _MOST_ROWS, evidence.seed)]]

@@ -45,6 +45,10 @@ class SimilarityGuard(ReportMixin, PairClassifier):
         The chosen candidate, fitted on all the pairs.
     method_ : str
         Its name.
+    classes_ : ndarray of shape (2,)
+        The labels of "not same" and "same".
+    slope_, threshold_ : float
+        A pair's log-odds are ``slope_ * (score - threshold_)``.
     accuracies_ : dict of str to float
         Each candidate's held-out accuracy. The baseline is "cosine".
     gain_ : (mean, low, high) or None

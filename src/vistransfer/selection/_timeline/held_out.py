@@ -236,9 +236,9 @@ class HeldOut:
     def decoders(self, recipe: Recipe) -> list[BoutDecoder]:
         """Each fold's decoder."""
         if (key := ("decoders", recipe.orders, recipe.smoothing)) not in self._memo:
-            self._memo[key] = [
-                self.decoder(recipe, self.marked, 1.0 * others) for _, others in self.masks
-            ]
+            # A fold with nothing to learn from is not scored, so any decoder will do for it.
+            weights = (1.0 * (others if others.any() else own) for own, others in self.masks)
+            self._memo[key] = [self.decoder(recipe, self.marked, own) for own in weights]
         return self._memo[key]
 
     def decoder(self, recipe: Recipe, marked: Marked, weights: Array) -> BoutDecoder:

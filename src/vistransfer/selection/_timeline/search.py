@@ -76,7 +76,7 @@ class Search:
         self.accuracies[f"with the pictures of {source}"] = max(
             map(self.held_out.judge.accuracy, tried)
         )
-        return self._improved(best, tried, _SOURCE_MARGIN)
+        return decide(best, tried, self.held_out.judge, margin=_SOURCE_MARGIN)
 
     def _with_order(self, best: Candidate[Recipe], source: str) -> Candidate[Recipe]:
         orders = [(*best.model.orders, (source, weight)) for weight in (0.2, 1.0)]
@@ -84,7 +84,7 @@ class Search:
         self.accuracies[f"with the order of {source}"] = max(
             map(self.held_out.judge.accuracy, tried)
         )
-        return self._improved(best, tried, _SOURCE_MARGIN)
+        return decide(best, tried, self.held_out.judge, margin=_SOURCE_MARGIN)
 
     def _with_unmarked_time(self, best: Candidate[Recipe]) -> Candidate[Recipe]:
         # Uncentred, a model's guesses tend to learn the person or the day in place of the action.

@@ -143,7 +143,13 @@ class AdaptedClassifier:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a model file. This runs no code from it."""
+        """Read a model file. This runs no code from it.
+
+        Parameters
+        ----------
+        path : str or Path
+            What `save` wrote, in this release or an earlier one.
+        """
         content = read_model(path, KIND)[1]
         encoding = Encoding.from_state(content.get("encoding"), path)
         try:
@@ -152,7 +158,13 @@ class AdaptedClassifier:
             raise InputError(f"{path}: damaged: it has no {error}") from error
 
     def save(self, path: StrPath) -> None:
-        """Write the model file."""
+        """Write the model file.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file. A crash leaves an earlier one whole.
+        """
         write_model(path, KIND, {**vars(self), "encoding": self.encoding.state})
 
     @property
@@ -197,7 +209,13 @@ class AdaptedClassifier:
         return self.estimator.classes_[self.predict_proba(rows).argmax(axis=1)]
 
     def baseline_probabilities(self, rows: Input) -> dict[str, Array]:
-        """The same under "source-only" and "target-only", where the fit's labels allowed them."""
+        """The same under "source-only" and "target-only", where the fit's labels allowed them.
+
+        Parameters
+        ----------
+        rows : INPUT
+            Items or vectors of the target.
+        """
         guard = self.baselines or self.estimator
         if not isinstance(guard, ClassifierGuard):
             return {}
@@ -206,7 +224,13 @@ class AdaptedClassifier:
         return {name: probabilities @ match for name, probabilities in found.items()}
 
     def baseline_predictions(self, rows: Input) -> dict[str, Array]:
-        """Each baseline's class for each row. It may be one that `classes` has left out."""
+        """Each baseline's class for each row. It may be one that `classes` has left out.
+
+        Parameters
+        ----------
+        rows : INPUT
+            Items or vectors of the target.
+        """
         guard = self.baselines or self.estimator
         if not isinstance(guard, ClassifierGuard):
             return {}

@@ -7,11 +7,12 @@ import numpy as np
 
 from vistransfer._domains import canonical_order, stack_domains
 from vistransfer._typing import Array
+from vistransfer.classifier import LogisticClassifier
 from vistransfer.data import Collection, read_collection
 from vistransfer.data.internal import Input, unify_spellings
 from vistransfer.encoders import Encoder
 from vistransfer.exceptions import InputError
-from vistransfer.selection import ClassifierGuard
+from vistransfer.selection import FeaturePreparation
 from vistransfer.selection.internal import domain_gaps, some_rows
 from vistransfer.tasks._adaptation.inputs import TARGET, distinct_name
 from vistransfer.tasks._encoding import Encoding
@@ -27,6 +28,7 @@ class Shift:
     Attributes
     ----------
     source : str
+        The source's name.
     mmd : float
         The unbiased squared maximum mean discrepancy under a Gaussian kernel, or 0 if negative.
     p_value : float
@@ -35,7 +37,7 @@ class Shift:
         The ROC area with which a linear classifier tells held-out rows of the two apart: from 0.5,
         not at all, to 1.
     accuracy : float or None
-        That of the source's classifier on the target's labels, if the two share classes.
+        That of the source's classifier on the target, each centred, if the two share classes.
     points, target_points : ndarray of shape (n_rows, 2)
         Each row's score under that classifier, and its place on the pair's first principal axis.
     """
@@ -74,11 +76,15 @@ def measure_shift(
     Parameters
     ----------
     target : INPUT
+        The rows that the others are compared with.
     sources : INPUT, or a list of them
+        The others.
     encoder : Encoder or str, default=None
         None is a feature file's, or else "dinov2" if all items are still images and "xclip" if not.
     seed : int, default=0
+        Seeds the samples and the shuffles.
     jobs : int, default=None
+        The number of items that are encoded at once. None uses every core.
     """
     listed = sources if isinstance(sources, list | tuple) else [sources]
     if not listed:
@@ -93,7 +99,7 @@ def measure_shift(
     found: list[Shift] = []
     for source, gap in zip(others, gaps, strict=True):
         name = distinct_name(source.name, [shift.source for shift in found])
-        found.append(Shift(name, accuracy=_source_accuracy(source, own, seed), **gap._asdict()))
+        found.append(Shift(name, accuracy=_source_accuracy(source, own), **gap._asdict()))
     return sorted(found, key=lambda shift: shift.mmd)
 
 
@@ -104,12 +110,15 @@ def _sample(rows: Collection, seed: int) -> Collection:
     return rows.take(order[some_rows(len(rows), _MOST_ROWS, seed)])
 
 
-def _source_accuracy(source: Collection, target: Collection, seed: int) -> float | None:
+def _source_accuracy(source: Collection, target: Collection) -> float | None:
     known = set(source.labels) - {None}
     labels = np.array(unify_spellings(target.labels, known), dtype=object)
     if len(known & set(labels)) < 2:
         return None
     domains = {"source": (source.vectors, source.labels), TARGET: (target.vectors, None)}
-    guard = ClassifierGuard(method="source-only", validate=False, random_state=seed)
-    predicted = guard.fit(*stack_domains(domains)).predict(target.vectors)
+    X, y, domain = stack_domains(domains)
+    # Each domain is centred, so that a source is ranked by its labels and not by where it lies.
+    preparation = FeaturePreparation().fit(X, y, domain)
+    model = LogisticClassifier().fit(preparation.transform(source.vectors, "source"), source.labels)
+    predicted = model.predict(preparation.transform(target.vectors))
     return float(np.mean((predicted == labels)[target.is_labelled]))

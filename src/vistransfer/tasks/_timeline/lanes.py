@@ -15,6 +15,7 @@ from vistransfer.temporal.internal import Lane, stretches
 
 # A stretch is doubtful below this probability. It is listed in pieces that are quick to watch.
 _DOUBTFUL, _LONGEST_SECONDS, _SHORTEST_SECONDS = 0.8, 10.0, 0.5
+_LEAST_SURE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +106,14 @@ def doubtful_stretches(
 
 def _doubts(timeline: TrackTimeline, marks: Bouts | None) -> Iterator[Doubt]:
     edges, codes = timeline.edges, timeline.probabilities.argmax(axis=1)
-    is_open = timeline.uncertainty > 1 - _DOUBTFUL
+    # A model that is sure nearly everywhere still has stretches of which it is least sure.
+    least = min(1 - _DOUBTFUL, np.quantile(timeline.uncertainty, 1 - _LEAST_SURE_SHARE))
+    is_open = timeline.uncertainty > least
     if marks is not None:
         own = marks.take(marks.tracks == timeline.track)
         lane = Lane(own.starts, own.ends, np.ones(len(own), int))
         is_open &= lane.at((edges[:-1] + edges[1:]) / 2, otherwise=0) == 0
+    starts = np.array([bout.start for bout in timeline.bouts])
     for run in stretches(np.diff(np.where(is_open, codes, -1), prepend=-2) != 0):
         # Every boundary is uncertain for a moment, which is not worth a look.
         if (
@@ -120,7 +124,13 @@ def _doubts(timeline: TrackTimeline, marks: Bouts | None) -> Iterator[Doubt]:
         for piece in np.array_split(np.r_[run], np.ceil(seconds / _LONGEST_SECONDS)):
             chances = timeline.probabilities[piece].mean(axis=0)
             best, second = np.argsort(-chances, kind="stable")[:2]
-            span = float(edges[piece[0]]), float(edges[piece[-1] + 1])
+            # A bout's ends lie between samples, and the stretch must stay within them.
+            middle = edges[piece[[0, -1]] + [0, 1]].mean()
+            bout = timeline.bouts[np.searchsorted(starts, middle) - 1]
+            span = (
+                max(float(edges[piece[0]]), bout.start),
+                min(float(edges[piece[-1] + 1]), bout.end),
+            )
             label, other = timeline.classes[best], timeline.classes[second]
             yield Doubt(timeline.path, timeline.track, *span, label, float(chances[best]), other)
 
