@@ -1,6 +1,6 @@
 """The guard's accuracy on the four action sets, as `vistransfer evaluate` reports it.
 
-python benchmarks/similarity.py [settings] [safety] [dark]
+python benchmarks/similarity.py [settings] [encoders] [safety] [dark]
 """
 
 import sys
@@ -49,6 +49,16 @@ def settings():
     row("transductive", lambda name: evaluate(name, unlabeled=vectors(name)))
 
 
+def encoders():
+    for title, version in (("xclip", 2), ("vjepa", 1), ("xclip+vjepa", 1), ("xclip+vjepa", 2)):
+        sets = {name: embed(clips_of(name), get_encoder(title, version=version)) for name in SETS}
+        title += f", version {version}"
+        row(title, lambda name, sets=sets: evaluate(name, sets[name]))
+        row(
+            "transductive", lambda name, sets=sets: evaluate(name, sets[name], unlabeled=sets[name])
+        )
+
+
 def safety():
     def other(name, first):
         return vectors(first if name != first else "ut_interaction")
@@ -81,5 +91,6 @@ def dark():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print("| accuracy / ROC area (calibration error) |", " | ".join(SETS), "|")
-    for part in sys.argv[1:] or ["settings", "safety", "dark"]:
-        {"settings": settings, "safety": safety, "dark": dark}[part]()
+    parts = {part.__name__: part for part in (settings, encoders, safety, dark)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -29,7 +29,7 @@ _MANY_CLASSES, _MANY_FEATURES = 50, 1024  # beyond which the costlier members st
 _LEAST_UNLABELLED = 20
 # The members' prior weights, and self-training's options (benchmarks/adapt.py).
 _PRIORS = {"target-only": 0.25, "balanced-pool": 0.2, "pooled": 0.15, "gaussian-svm": 0.1}
-_PRIOR_OF_SOURCES, _PRIOR_OF_UNMOVED_POOL = 0.1, 1.0
+_PRIOR_OF_SOURCES, _PRIOR_OF_TRUSTED_POOL = 0.1, 1.0
 TRUST_IN_SELF_TRAINING = np.array([0.3, 0.7])  # the blend's weight, and its self-trained form's
 _STRENGTH, _SHARE_FREEDOM = 0.9, 0.5
 
@@ -58,7 +58,7 @@ class Choice:
     slope: float | None = None
 
 
-def blend_members(evidence: Evidence, *, centred: bool, moved: bool) -> dict[str, Member]:
+def blend_members(evidence: Evidence, *, centred: bool, trusting: bool) -> dict[str, Member]:
     """Those that the labels allow. Each source is one, so that it can be weighed by itself.
 
     A learner that gives the target's labels much weight takes the marks of the domain for marks of
@@ -81,8 +81,8 @@ def blend_members(evidence: Evidence, *, centred: bool, moved: bool) -> dict[str
         name: Member(learn, _PRIORS[name], {} if name == "target-only" else rows)
         for name, learn in learners.items()
     }
-    if "pooled" in found and not moved:
-        found["pooled"] = replace(found["pooled"], prior=_PRIOR_OF_UNMOVED_POOL)
+    if "pooled" in found and trusting:
+        found["pooled"] = replace(found["pooled"], prior=_PRIOR_OF_TRUSTED_POOL)
     for name in (models := evidence.models):
         if evidence.covers_classes or not (is_pooled and name in rows):
             learn = partial(_source_model, name)

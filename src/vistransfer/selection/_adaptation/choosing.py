@@ -24,6 +24,8 @@ _BASELINES = ("source-only", "target-only", "pooled")
 # The plan has already turned away what is risky, and a few labels are a noisy judge. So the
 # baseline returns once it leads by so many standard errors (benchmarks/adapt_harm.py).
 _RETURN_MARGIN = 0.5
+# The folds share their training rows, and are fitted on fewer labels than the final model is.
+_WIDENING = 1.3
 
 
 @dataclass
@@ -79,12 +81,14 @@ class Chooser:
             held_out.test(name, learn, untouched)
         chosen = held_out.tested[CHOSEN]
         baseline = max(map(held_out.tested.__getitem__, self.setting.baselines), key=judge.accuracy)
-        gain, name = judge.gain(chosen, baseline, cautious=True), baseline.name
+        gain, name = _widened(judge.gain(chosen, baseline, cautious=True)), baseline.name
         accuracies = judge.accuracies(held_out.tested.values())
         outcome = Outcome(choice, plan.evidence, HELD_OUT, name, gain, accuracies)
         if self.groups is not None and judge.clusters is None:
             outcome.notes.append("Groups were too few to hold out whole: the gain may flatter.")
-        if may_return and decide(chosen, [baseline], judge, margin=_RETURN_MARGIN) is baseline:
+        is_beaten = decide(chosen, [baseline], judge, margin=_RETURN_MARGIN) is baseline
+        # A few labels can favour target-only by chance, and giving up a source may cost much.
+        if may_return and is_beaten and (name == "source-only" or gain.high < 0):
             outcome.notes.append(f"Nothing improved on {name}; the best blend gained {gain}.")
             shares = building.source_shares(get_method(name), None, untouched)
             model, slope = self.setting.baselines[name], baseline.model
@@ -125,3 +129,8 @@ class Chooser:
             "`keep_source_classes` would."
         )
         return [note] if absent else []
+
+
+def _widened(gain: Gain) -> Gain:
+    low, high = (gain.mean + _WIDENING * (end - gain.mean) for end in (gain.low, gain.high))
+    return Gain(gain.mean, max(low, -1.0), min(high, 1.0))

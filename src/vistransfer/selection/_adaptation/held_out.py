@@ -88,7 +88,7 @@ class HeldOut:
 def choose_with_labels(plan: Plan, held_out: HeldOut) -> Choice:
     """Blend the members, and then take the steps that the plan allows. Recorded as "chosen"."""
     evidence = plan.evidence
-    members = blend_members(evidence, centred=plan.is_centred, moved=plan.has_moved)
+    members = blend_members(evidence, centred=plan.is_centred, trusting=plan.trusts_sources)
     committees = [Committee(members, evidence.hiding(fold)) for fold in held_out.folds]
     final = Committee(members, evidence)
     by_fold = zip(committees, held_out.folds, strict=True)

@@ -11,7 +11,12 @@ import numpy as np
 from vistransfer._typing import Array
 from vistransfer.selection._adaptation.blend import class_scores
 from vistransfer.selection._adaptation.candidates import Choice, can_self_train
-from vistransfer.selection._adaptation.class_mix import agrees_with_mean, is_lopsided, share_offsets
+from vistransfer.selection._adaptation.class_mix import (
+    SEVERAL_CLASSES,
+    agrees_with_mean,
+    is_lopsided,
+    share_offsets,
+)
 from vistransfer.selection._adaptation.evidence import Evidence
 from vistransfer.selection._adaptation.setting import Setting
 from vistransfer.selection._adaptation.smoothing import some_rows
@@ -23,12 +28,13 @@ _MOST_ROWS, _LEAST_ROWS = 3000, 10
 class Plan(NamedTuple):
     """The form of the evidence to learn from, and the steps that may follow.
 
-    `has_moved` is false where the target's rows look like the sources', so that those can be
-    trusted. `mixture`, if given, holds class shares that a correction must agree with.
+    `has_moved` is false where the target's rows look like the sources'. `trusts_sources`
+    gives pooling most of a blend. `mixture`, if given, holds class shares that a correction must agree with.
     """
 
     evidence: Evidence
     has_moved: bool = True
+    trusts_sources: bool = False
     is_centred: bool = False
     may_self_train: bool = False
     may_correct_shares: bool = False
@@ -44,13 +50,23 @@ def plan_for(setting: Setting) -> Plan:
         return Plan(plain, may_self_train=has_labels and has_rows, may_correct_shares=has_labels)
     if movement.by_shares:
         mixture = None if has_labels else movement.mixture
-        return Plan(plain, has_moved=False, may_correct_shares=True, mixture=mixture)
-    if movement.same_mix and setting.may_centre:
+        return Plan(
+            plain, has_moved=False, trusts_sources=True, may_correct_shares=True, mixture=mixture
+        )
+    if has_labels and len(plain.classes) < SEVERAL_CLASSES:
+        # So few labels in all can neither show the class shares nor outvote the sources.
+        return Plan(plain, trusts_sources=True, may_correct_shares=True)
+    # With one label a class, the centre would rest on shares that those few rows suggest.
+    if (
+        movement.same_mix
+        and setting.may_centre
+        and not (has_labels and plain.label_counts.max() < 2)
+    ):
         return Plan(
             setting.partly_centred(movement.reach),
             is_centred=True,
             may_self_train=has_rows,
-            may_correct_shares=True,
+            may_correct_shares=has_labels,
         )
     if has_labels:
         return Plan(plain, may_self_train=has_rows, may_correct_shares=True)

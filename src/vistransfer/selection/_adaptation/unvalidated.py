@@ -20,7 +20,7 @@ from vistransfer.selection._adaptation.smoothing import score_spread
 def choose_unvalidated(plan: Plan) -> Choice:
     """The blend at its prior weights, followed by the steps that the plan allows."""
     evidence = plan.evidence
-    members = blend_members(evidence, centred=plan.is_centred, moved=plan.has_moved)
+    members = blend_members(evidence, centred=plan.is_centred, trusting=plan.trusts_sources)
     if not plan.has_moved and "pooled" in members:
         members = {"pooled": members["pooled"]}  # the target's few labels are more source rows
     committee = Committee(members, evidence)

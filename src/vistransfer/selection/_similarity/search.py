@@ -17,7 +17,7 @@ from vistransfer.selection._similarity.validation import PairValidation
 from vistransfer.solvers.linalg import principal_axes
 from vistransfer.solvers.threshold import fit_sigmoid
 
-SHRINKAGE = 0.85  # benchmarks/similarity.py
+SHRINKAGE, _SAY_OF_WORDS = 0.85, 0.5  # benchmarks/similarity.py
 # How many standard errors a challenger must win by. A source has the higher bar: there are more
 # such candidates to be lucky, and they fail harder (benchmarks/similarity.py).
 _OWN_MARGIN, _SOURCE_MARGIN = 1.0, 2.0
@@ -73,12 +73,13 @@ class Search:
     def run(self, source: SourceData, parts: Mapping[str, tuple[int, int]]) -> Tried:
         best, pool = self._try({self._cosine("cosine", 0, 1): 1.0}), source.unlabelled
         if not self.validation.holds_out_classes:
-            safe = self._try({self._whitened: 1.0})
+            mixes = self._part_mixes(parts, source.text_space)
+            safe = self._try(mixes[-1] if mixes else {self._whitened: 1.0})
             return safe if pool is None else self._try_pool(safe, pool)
 
-        *others, usual = self._own_trials(source.text_space)
+        of_parts = map(self._try, self._part_mixes(parts, source.text_space))
+        *others, usual = *self._own_trials(source.text_space), *of_parts
         best = self._challenge(self._challenge(best, [usual], _OWN_MARGIN), others, _OWN_MARGIN)
-        best = self._challenge(best, self._part_trials(parts), _OWN_MARGIN)
 
         names = ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
         recipes = [] if source.X is None else [Recipe(name, True, "ldml") for name in names]
@@ -108,15 +109,20 @@ class Search:
             mixes += [{self._whitened: 1.0, member: 1.0} for member in in_words]
         return list(map(self._try, mixes))
 
-    def _part_trials(self, parts: Mapping[str, tuple[int, int]]) -> list[Tried]:
-        """Each encoder of a combination alone, all alike, and each with most of the weight."""
+    def _part_mixes(
+        self, parts: Mapping[str, tuple[int, int]], text_space: Any
+    ) -> list[dict[Member, float]]:
+        """Each encoder of a combination alone, and with most of the weight; last, all alike."""
         whitened = self._whitened
         alone = [
             Member(f"{name}:{whitened.name}", whitened.estimator, s) for name, s in parts.items()
         ]
         alike = dict.fromkeys(alone, 1.0)
         mixes = [{member: 1.0} for member in alone] + [alike | {member: 3.0} for member in alone]
-        return list(map(self._try, [*mixes, alike])) if parts else []
+        mixes.append(alike)
+        if text_space is not None:
+            mixes.append(alike | {whitened.within("text", text_space): _SAY_OF_WORDS})
+        return mixes if parts else []
 
     def _space_trials(self, best: Tried, spaces: Mapping[str, Sequence[Any]]) -> list[Tried]:
         """A cosine in each of the source's spaces, alone and as a third of a blend."""
