@@ -6,6 +6,7 @@ Needs VISTRANSFER_DATA. With the clips' vectors in the cache, it takes about fiv
 """
 
 import sys
+import warnings
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -165,6 +166,7 @@ def shrunk(pixels):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     with TemporaryDirectory() as folder:
         parts = {part.__name__: part for part in (sets, joined, duplicates, background)}
         names = [name for name in sys.argv[1:] if name not in parts] or SETS

@@ -1,24 +1,26 @@
 """The guard's accuracy on the four action sets, as `vistransfer evaluate` reports it.
 
-python benchmarks/similarity.py [settings] [encoders] [safety] [dark]
+python benchmarks/similarity.py [settings] [encoders] [spans] [safety] [dark]
 """
 
 import sys
 import warnings
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from real_sets import SETS, clips_of, pairs_of
+from real_sets import SETS, clips_of, data_folder, pairs_of
 
-from vistransfer.data import Collection, read_collection, read_pairs
+from vistransfer.data import Collection, PairList, read_collection, read_pairs
 from vistransfer.encoders import embed, get_encoder
 from vistransfer.media.clip import Look
 from vistransfer.media.opening import open_clip
 from vistransfer.media.writing import write_video
-from vistransfer.tasks import evaluate_similarity
+from vistransfer.metric.internal import draw_pairs
+from vistransfer.tasks import SimilarityModel, evaluate_similarity
 
 
 @cache
@@ -59,6 +61,21 @@ def encoders():
         )
 
 
+def spans():
+    """With no model, pairs of gestures within each of four recordings of two people."""
+    bouts = read_collection(data_folder() / "recordings/suturing.csv")
+    model, found = SimilarityModel.default(), defaultdict(list)
+    for name in ("B001", "B002", "E001", "E002"):
+        clips = bouts.take(np.array([item.path.stem == name for item in bouts.items]))
+        index, same = draw_pairs(clips.labels, None, 40, np.random.default_rng(0))
+        X = embed(clips, get_encoder("xclip", version=2)).vectors
+        apart = SimilarityModel.default(get_encoder("xclip", version=2))
+        found["as separate files"].append((apart.probability(*X[index.T]) > 0.5) == same)
+        found["centred on the rest"].append((model.score(PairList(clips, index)) > 0.5) == same)
+    for title, right in found.items():
+        print(f"Spans of one recording, {title}: {np.concatenate(right).mean():.1%}")
+
+
 def safety():
     def other(name, first):
         return vectors(first if name != first else "ut_interaction")
@@ -91,6 +108,6 @@ def dark():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print("| accuracy / ROC area (calibration error) |", " | ".join(SETS), "|")
-    parts = {part.__name__: part for part in (settings, encoders, safety, dark)}
+    parts = {part.__name__: part for part in (settings, encoders, spans, safety, dark)}
     for part in sys.argv[1:] or parts:
         parts[part]()

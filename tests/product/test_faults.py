@@ -1,15 +1,19 @@
 """The real command, in its own process, under a kill, Ctrl-C, a full disk and a rival."""
 
+import ast
 import os
+import re
 import resource
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import vistransfer
 from vistransfer.data import read_collection
 from vistransfer.encoders import embed
 
@@ -89,3 +93,18 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_file(workspace, empty_cache
     assert errors.splitlines()[-1].startswith(f"error: {out}: cannot be written")
     assert out.read_text() == "earlier"
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and path != out]
+
+
+def test_messages_for_python_name_arguments_and_not_flags():
+    source = Path(vistransfer.__file__).parent
+    raised = [
+        (path.name, node.value)
+        for path in source.rglob("*.py")
+        if not {"cli", "web"} & set(path.relative_to(source).parts)
+        for statement in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(statement, ast.Raise)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    ]
+    assert len(raised) > 300
+    assert [entry for entry in raised if re.search(r"(^|\s)--[a-z]", entry[1])] == []

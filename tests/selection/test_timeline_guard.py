@@ -74,3 +74,14 @@ def test_with_one_bout_a_class_the_accuracy_is_unknown():
     guard = TimelineGuard().fit(**recordings(1, 1, rounds=1))
     assert guard.report_.gain is None
     assert "accuracy is unknown" in guard.notes_[0]
+
+
+def test_unmarked_recordings_are_learned_from_where_that_helps():
+    given = recordings(1, 24, noise=4.5)
+    rng = np.random.default_rng(0)
+    given["X"] = np.c_[given["X"], rng.normal(0, 4.5, (len(given["X"]), 40))]
+    is_marked = given["recording"] < 3
+    few, test = ({key: own[rows] for key, own in given.items()} for rows in (is_marked, ~is_marked))
+    guard = TimelineGuard().fit(**given | {"y": np.where(is_marked, given["y"], None)})
+    assert guard.method_.endswith("self-trained")
+    assert accuracy(guard, test) > accuracy(TimelineGuard().fit(**few), test) + 0.03

@@ -37,7 +37,8 @@ _FORMATS = {
     ".json": _Format("Label Studio", label_studio.write),
     ".vtt": _Format("WebVTT subtitles", subtitles.write, holds_one_recording=True),
 }
-BOUT_FORMATS = {suffix: own.name for suffix, own in _FORMATS.items()}
+# For a menu, whose first entry is the default.
+BOUT_FORMATS = {key: _FORMATS[key].name for key in sorted(_FORMATS, key=lambda key: "boris" in key)}
 
 # Each tool's reader, and the choices that may follow its file's name.
 _READERS: dict[str, tuple[Callable[..., list[Mark]], set[str]]] = {

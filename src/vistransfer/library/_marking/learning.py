@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from vistransfer.data import Bouts
+from vistransfer.data import Bouts, Collection
 from vistransfer.exceptions import InputError
 from vistransfer.library._marking.changes import Mark, MarkClass, read_classes, read_marks, revision
 from vistransfer.library._marking.classes import NONE, is_none, namesake
@@ -60,8 +60,8 @@ class Lesson:
             as_bouts(database, marks, "the marks"), implied, [*classes.values()], revision(database)
         )
 
-    def learn(self, jobs: int) -> tuple[TimelineModel, dict[str, Any]]:
-        """The model, and what the page says about it.
+    def learn(self, described: list[Recording], jobs: int) -> tuple[TimelineModel, dict[str, Any]]:
+        """The model, and what the page says of it. It may also learn from `described` recordings.
 
         Accepted proposals are learned from but never measured on. They are a model's own answers,
         so an accuracy that counted them would rise however wrong they were.
@@ -69,6 +69,9 @@ class Lesson:
         everything = Bouts.concatenate([self.marks, self.implied], name="the marks")
         is_own = np.isnan(everything.probabilities)
         options: dict[str, Any] = {
+            "unlabeled": Collection.from_items([own.item for own in described])
+            if described
+            else None,
             "unmarked": "unknown",
             "descriptions": CHEAP_DESCRIPTIONS,
             "jobs": jobs,

@@ -142,7 +142,8 @@ class Worker:
 
         with self._store.transaction() as database:
             lesson = Lesson.read(database, set(self.unreadable))
-        model, outcome = lesson.learn(self._jobs)
+        described = [r for r in self._recordings if _version(r) in self._described]
+        model, outcome = lesson.learn(described, self._jobs)
         model.save(self._store.folder / MODEL_FILE)
         self._store.configure(learned=outcome)
         self._learned, self._proposed = (lesson, model), set()

@@ -29,7 +29,8 @@ class Plan(NamedTuple):
     """The form of the evidence to learn from, and the steps that may follow.
 
     `has_moved` is false where the target's rows look like the sources'. `trusts_sources`
-    gives pooling most of a blend. `mixture`, if given, holds class shares that a correction must agree with.
+    gives pooling most of a blend. `mixture`, if given, holds class shares that a correction must
+    agree with.
     """
 
     evidence: Evidence

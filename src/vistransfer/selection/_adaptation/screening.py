@@ -31,7 +31,7 @@ def useless_sources(evidence: Evidence) -> dict[str, str]:
     for name, source in evidence.sources.items():
         known = source.y if isinstance(source, SourceRows) else source.model.classes_.tolist()
         if not wanted & set(known):
-            reasons[name] = "it has none of the target's classes (--class-map can pair them)"
+            reasons[name] = "it has none of the target's classes (`class_map` can pair them)"
         elif isinstance(source, SourceRows) and not _is_coherent(source, evidence.seed):
             reasons[name] = "its labels cannot be predicted from its own features"
     models = evidence.keeping(set(evidence.sources) - set(reasons)).models

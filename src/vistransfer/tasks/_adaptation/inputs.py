@@ -183,7 +183,7 @@ def _check_widths(collections: Sequence[Collection]) -> None:
             remedy = (
                 "one of them seems to hold an item in each column: transpose it"
                 if len(other) == first or len(stored[0]) == width
-                else "across feature spaces, give --correspondences or target labels, with auto "
+                else "across feature spaces, give `correspondences` or target labels, with auto "
                 "or a method between cameras"
             )
             raise InputError(

@@ -106,7 +106,7 @@ class AdaptedClassifier:
         across = correspondences is not None or family == "crossview"
         across = across or (family is None and inputs.has_other_width)
         if across and (inputs.models or not inputs.sources):
-            raise InputError("between cameras, every --source must be data, and one is needed")
+            raise InputError("between cameras, all `sources` must be data, and one is needed")
         inputs, taught = inputs.renamed(class_map)
         chosen, notes = inputs.resolved_encoder(encoder, seed=seed, jobs=jobs)
         encoding, inputs = inputs.embedded(chosen, apart=across, seed=seed, jobs=jobs)
