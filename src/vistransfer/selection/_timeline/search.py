@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from vistransfer._domains import UNLABELLED
 from vistransfer.selection._decision import Candidate, decide
 from vistransfer.selection._timeline.folds import TIME
@@ -15,6 +17,7 @@ from vistransfer.selection._timeline.self_training import SelfTraining
 _SETTING_MARGIN, _SOURCE_MARGIN, _SINGLE_VIEW_MARGIN = 0.5, 1.0, 2.0
 # A view with less than this share of the best one's held-out merit over chance is not blended in.
 _USEFUL_SHARE = 0.5
+_TELLING_ACCURACY = (0.6, 0.8)
 _SHRINKAGES = (0.3,)
 _WEIGHTS, _IGNORED_ORDER = (0.4, 3.0), 1e3
 
@@ -28,6 +31,9 @@ class Search:
 
     def run(self) -> Candidate[Recipe]:
         alone = [self._view_alone(view) for view in self.held_out.views]
+        # Few bouts mislead mostly where they are too few to learn from.
+        most = np.interp(max(self.accuracies.values()), _TELLING_ACCURACY, (0, 1))
+        self.held_out.trust = max(self.held_out.trust, float(most))
         best = self._blend(alone)
         best = self._improved(best, [self._tried(best, n_context=1)])
         best = self._improved(best, [self._tried(best, shrinkage=s) for s in _SHRINKAGES])
@@ -57,7 +63,7 @@ class Search:
         for centre in alone[0]:
             singles = [own[centre] for own in alone]
             leads = [self.held_out.judge.accuracy(single) - chance for single in singles]
-            least = max(leads) - (1 - _USEFUL_SHARE) * abs(max(leads)) / self.held_out.trust
+            least = min(_USEFUL_SHARE * self.held_out.trust * max(leads), max(leads))
             useful = [single for single, lead in zip(singles, leads, strict=True) if lead >= least]
             views = tuple(single.model.views[0] for single in useful)
             blend = self._record(self.held_out.weighed(Recipe(views, centre)))
@@ -92,7 +98,8 @@ class Search:
         if not best.model.centre and self.held_out.folds.kind != TIME:
             start = self._tried(best, centre=True)
         tried = self._record(self.self_training.validated(start.model), "self-trained")
-        return self._improved(best, [tried], margin=0)
+        is_more_accurate = self.held_out.judge.gain(tried, best).mean > 0
+        return tried if is_more_accurate else self._improved(best, [tried], margin=0)
 
     def _tried(self, best: Candidate[Recipe], **changes: Any) -> Candidate[Recipe]:
         """A change to the classifiers, whose scores must then be weighed again."""
