@@ -17,6 +17,7 @@ _MOVED = 1.5  # times the squared distance that sampling alone would give
 _SLIGHT_MOVE, _LARGE_MOVE = 0.05, 0.15
 _LEAN, _MOST_LEAN, _LEAN_OF_FEW_CLASSES = 0.2, 0.7, 0.03
 _FULL_SPREAD, _TELLING_LOSS = 0.9, 0.2
+_EXPLAINED_PART, _DOMINANT = 0.12, 0.4
 _SAY_OF_SOURCES = 0.7
 _LOPSIDED = 0.15  # the share of the rows that would have to change class, beyond chance
 _SAME_WAY = 0.5  # a cosine
@@ -82,6 +83,9 @@ def diagnose(X: Array, layout: Array, directions: Array, counts: Array, spread: 
     if len(layout) < SEVERAL_CLASSES:
         allowed = _LEAN_OF_FEW_CLASSES if excess < _SLIGHT_MOVE else 0
     same_mix = bool(lean < allowed or (excess > _LARGE_MOVE and is_spread))
+    if len(layout) >= SEVERAL_CLASSES and explained > _EXPLAINED_PART * excess:
+        # One class may fill the target, and centring that does the greatest harm.
+        same_mix &= bool((mixture - expected).max() < _DOMINANT)
     by_shares = bool(not moved or excess < min(explained, _SLIGHT_MOVE))
     reach = 1 - _LARGE_MOVE / max(excess, _LARGE_MOVE) / 2
     shares = expected if same_mix else mixture

@@ -57,12 +57,7 @@ def plan_for(setting: Setting) -> Plan:
     if has_labels and len(plain.classes) < SEVERAL_CLASSES:
         # So few labels in all can neither show the class shares nor outvote the sources.
         return Plan(plain, trusts_sources=True, may_correct_shares=True)
-    # With one label a class, the centre would rest on shares that those few rows suggest.
-    if (
-        movement.same_mix
-        and setting.may_centre
-        and not (has_labels and plain.label_counts.max() < 2)
-    ):
+    if movement.same_mix and setting.may_centre and _labels_allow_centring(plain):
         return Plan(
             setting.partly_centred(movement.reach),
             is_centred=True,
@@ -76,6 +71,13 @@ def plan_for(setting: Setting) -> Plan:
         note="The target differs from the sources, and may also hold the classes in other shares. "
         "Without labels the two cannot be told apart, so its unlabelled rows were not used.",
     )
+
+
+def _labels_allow_centring(evidence: Evidence) -> bool:
+    counts = evidence.label_counts
+    if evidence.covers_classes:
+        return bool(counts.max() > 1)  # the centre would rest on shares that single rows suggest
+    return bool(counts.sum() < 3 or np.count_nonzero(counts) > 1)  # or one class may be all
 
 
 def plan_for_method(setting: Setting, is_baseline: bool) -> Plan:
