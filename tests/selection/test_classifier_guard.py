@@ -45,9 +45,10 @@ def test_without_labels_the_gain_is_unknown_and_the_confidence_modest():
     assert guard.predict_proba(far[0]).max(axis=1).mean() < guard.score(*far) + 0.2
 
 
-def unmoved(rng, counts):
+def unmoved(rng, counts, apart=1):
     codes = rng.permutation(np.repeat(range(len(counts)), counts))
-    return MEANS[codes] + rng.normal(size=(len(codes), WIDTH)), np.array(CLASSES, object)[codes]
+    rows = apart * MEANS[codes] + rng.normal(size=(len(codes), WIDTH))
+    return rows, np.array(CLASSES, object)[codes]
 
 
 @pytest.mark.parametrize(
@@ -77,8 +78,8 @@ def test_the_baselines_do_not_depend_on_unlabelled_rows():
 
 
 def test_rows_like_no_class_are_pointed_out(rng):
-    source, (rows, _) = unmoved(rng, [80] * 4), unmoved(rng, [30] * 4)
-    rows[:40] = 3 * rng.normal(size=WIDTH) + rng.normal(size=(40, WIDTH))
+    source, (rows, _) = unmoved(rng, [80] * 4, 3), unmoved(rng, [30] * 4, 3)
+    rows[:40] = 1.35 * rng.normal(size=WIDTH) + rng.normal(size=(40, WIDTH))
     guard = ClassifierGuard().fit(*stack_domains({"source": source, "target": (rows, None)}))
     assert "look like none" in " ".join(guard.notes_)
     assert guard.is_unfamiliar(rows)[:40].mean() > 0.8 > 8 * guard.is_unfamiliar(rows)[40:].mean()
