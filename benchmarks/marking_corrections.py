@@ -39,7 +39,8 @@ class User:
         for name, number in self.class_ids.items():
             self.marking.add_class(next(self.tokens), number, name)
         by_name = {Path(path).name: own.merged() for path, own in truth.by_recording().items()}
-        self.names = {one["id"]: one["name"] for one in self.marking.overview()["recordings"]}
+        listed = self.marking.overview()["recordings"]
+        self.names = {one["id"]: Path(one["name"]).name for one in listed}
         self.truth = {number: by_name[name] for number, name in self.names.items()}
         self.lengths = {n: self.marking.recording(n)[1].duration for n in self.names}
 
