@@ -15,7 +15,7 @@ from dataclasses import astuple
 import adapt_data as data
 import numpy as np
 from adapt import header, row
-from adapt_situations import OTHER_SITUATIONS, SITUATIONS
+from adapt_situations import SITUATIONS
 from sklearn.metrics import balanced_accuracy_score
 
 from vistransfer.tasks import AdaptedClassifier
@@ -50,7 +50,7 @@ def domain_pairs():
 
 def problems(seed):
     for number, (name, is_shifted, *pair) in enumerate(domain_pairs()):
-        for index, situation in enumerate(SITUATIONS + OTHER_SITUATIONS):
+        for index, situation in enumerate(SITUATIONS):
             rng = np.random.default_rng([seed, number, index])
             source, target = (
                 rows.take(np.sort(rng.permutation(len(rows))[:MOST_ROWS]))
@@ -117,7 +117,7 @@ def table(results, key):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=2, help="the rules were shaped on 0 and 1")
     parser.add_argument("--rows", type=argparse.FileType("w"), help="for each fit, a line of JSON")
     arguments, results = parser.parse_args(), []
     for about, problem in problems(arguments.seed):

@@ -71,5 +71,4 @@ def uneven_source(source, target, rng):
 
 
 SITUATIONS = [as_given, one_class, mostly_one_of_two, rare_in_both, half_thinned, unknown_classes]
-# No rule of the guard was shaped on these.
-OTHER_SITUATIONS = [three_classes, one_dominant, uneven_source]
+SITUATIONS += [three_classes, one_dominant, uneven_source]

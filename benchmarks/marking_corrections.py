@@ -125,8 +125,8 @@ def curve(order, pool, unseen, folder):
         claimed = user.marking.overview()["learned"]["accuracy"]
         print(
             f"{order.__name__:15}{user.seconds / 60:8.1f}{n_stretches:10}"
-            f"{evaluate_timeline(pool, predicted=exported).scores.accuracy:9.1%}"
-            f"{evaluate_timeline(unseen, predicted=labelled).scores.accuracy:8.1%}"
+            f"{evaluate_timeline(pool, predicted=exported).scores['accuracy']:9.1%}"
+            f"{evaluate_timeline(unseen, predicted=labelled).scores['accuracy']:8.1%}"
             f"{claimed or np.nan:10.1%}{learning:13.1f}",
             flush=True,
         )

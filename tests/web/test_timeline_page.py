@@ -233,4 +233,4 @@ def test_marking_learning_correcting_and_exporting_outlive_a_killed_server(
     assert stored(day1) == stored(first)
     assert (1, 2, "kick") in stored(day4)
     truth = shutil.copy(workspace / "truth.csv", tmp_path)
-    assert evaluate_timeline(truth, predicted=exported).scores.accuracy > 0.7
+    assert evaluate_timeline(truth, predicted=exported).scores["accuracy"] > 0.7
