@@ -6,7 +6,6 @@ from sklearn.naive_bayes import GaussianNB
 
 from vistransfer import stack_domains
 from vistransfer.classifier import BlackBoxShift, LabelShiftEM, LogisticClassifier
-from vistransfer.exceptions import InputError
 from vistransfer.solvers.shares import calibrate, em_shares, nearest_mixture
 
 METHODS = pytest.mark.parametrize("method", [LabelShiftEM, BlackBoxShift])
@@ -50,6 +49,6 @@ def test_the_shares_are_found_even_from_flat_probabilities(rng, method, estimato
 
 
 @METHODS
-def test_a_class_of_one_row_is_refused(rng, method):
-    with pytest.raises(InputError, match="two source rows of each class"):
-        method().fit(*stack_domains({"s": rows(rng, [5, 1]), "target": (np.eye(3), None)}))
+def test_a_class_of_one_row_is_kept(rng, method):
+    domains = {"s": rows(rng, [5, 1]), "target": (np.eye(3), None)}
+    assert method().fit(*stack_domains(domains)).class_shares_.shape == (2,)

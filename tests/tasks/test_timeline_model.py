@@ -172,3 +172,10 @@ def test_a_library_is_not_encoded_twice(workspace_copy, cli, monkeypatch):
     found = cli("timeline", "library", "--marks", "marks.csv", "-o", "out.csv", "--json")
     assert "the library's hog" in found["tracks"][0]["accuracies"]
     assert found["recordings"] == 4
+
+
+def test_several_cores_describe_a_part_as_one_does(workspace):
+    footage = Footage.of(Item(workspace / "recordings/day1.mp4"))
+    one, three = (footage._describe(footage.parts[0], cores) for cores in (1, 3))
+    for name, block in one.items():
+        np.testing.assert_array_equal(three[name], block)

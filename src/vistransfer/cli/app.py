@@ -1,5 +1,6 @@
 """The command's table of contents."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -88,6 +89,8 @@ def _common(
 
 
 def main() -> None:
+    # At their default rate, full collections visit a large table's cells again and again.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="vistransfer")

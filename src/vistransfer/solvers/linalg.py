@@ -19,8 +19,11 @@ def row_dots(A: Array, B: Array) -> Array:
 def paired_dots(X: Array, index: Array) -> Array:
     """The dot product of each pair of rows in `index`, in blocks that stay in the CPU's cache."""
     step = max(1, 2**15 // max(X.shape[1], 1))
-    blocks = (index[start : start + step] for start in range(0, len(index), step))
-    return np.concatenate([np.empty(0), *(row_dots(X[b[:, 0]], X[b[:, 1]]) for b in blocks)])
+    order, dots = np.argsort(index[:, 0]), np.empty(len(index))  # so that one side repeats
+    for start in range(0, len(index), step):
+        block = index[own := order[start : start + step]]
+        dots[own] = row_dots(X[block[:, 0]], X[block[:, 1]])
+    return dots
 
 
 def class_sums(

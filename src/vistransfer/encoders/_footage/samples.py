@@ -10,6 +10,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from vistransfer._parallel import run_tasks
 from vistransfer._typing import Array
 from vistransfer.encoders._cache import cached_for, content_key, is_cached_for
 from vistransfer.encoders._footage.layout import SIZE, describe_layout
@@ -25,6 +26,7 @@ RATE = 5  # samples a second
 # Stored models depend on these values: any change to them is a new version, beside this one.
 VERSION = 1
 PART_SAMPLES = 120 * RATE
+_LEAST_PIECE = 10 * RATE  # of a part that several cores decode, each from its own keyframe
 _PIXELS = 256 * 192
 _SECTION = "samples"
 
@@ -78,20 +80,27 @@ class Footage:
     def is_described(self, part: range) -> bool:
         return is_cached_for(self.item, _SECTION, self._key(part))
 
-    def described(self, part: range) -> Mapping[str, Array]:
+    def described(self, part: range, cores: int = 1) -> Mapping[str, Array]:
         """A row for each sample: "cuts", "still", and blocks named as "layout: flow"."""
-        return cached_for(self.item, _SECTION, self._key(part), lambda: self._describe(part))
+        return cached_for(self.item, _SECTION, self._key(part), lambda: self._describe(part, cores))
 
     def _key(self, part: range) -> str:
         return f"{VERSION} {self.content} {part.start} {part.stop}"
 
-    def _describe(self, part: range) -> dict[str, Array]:
+    def _describe(self, part: range, cores: int) -> dict[str, Array]:
         # A few samples on each side give the first one its motion, and show whether it is a cut.
         first, last = max(part.start - 3, 0), min(part.stop + 2, len(self))
         start, end = float(self.edges[first]), float(self.edges[last])
         positions = (self.times[first:last] - start) / (end - start)
-        clip = open_clip(replace(self.item, start=start, end=end))
-        frames = clip.sample(positions.tolist(), _SameArea(1, bilinear=True, deinterlace=True))
+        item, look = (
+            replace(self.item, start=start, end=end),
+            _SameArea(1, bilinear=True, deinterlace=True),
+        )
+        pieces = np.array_split(positions, min(cores, len(positions) // _LEAST_PIECE + 1))
+        decoded = run_tasks(
+            lambda own: open_clip(item).sample(own.tolist(), look), pieces, jobs=len(pieces)
+        )
+        frames = [frame for piece in decoded for frame in piece]
         own = slice(part.start - first, part.stop - first)
         return {name: rows[own] for name, rows in describe_frames(frames).items()}
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vistransfer._parallel import run_tasks, track
+from vistransfer._parallel import run_tasks, track, worker_count
 from vistransfer._typing import Array
 from vistransfer.data import Bouts, Collection, read_bouts, read_collection
 from vistransfer.data.internal import Input, holds_marks
@@ -150,7 +150,8 @@ class Describer:
             if isinstance(footage, Footage)
             for part in footage.parts
         ]
-        outcomes = self.run(_describe_part, [task[1:] for task in parts], "Describing")
+        cores = 1 if self.executor else max(worker_count(self.jobs) // max(len(parts), 1), 1)
+        outcomes = self.run(_describe_part, [(*task[1:], cores) for task in parts], "Describing")
         for (number, *_), error in zip(parts, outcomes, strict=True):
             opened[number] = error or opened[number]
         failures = [
@@ -216,8 +217,8 @@ def describe_recordings(
     return {str(own.listed.item): own.footage.end - own.footage.start for own in described}
 
 
-def _describe_part(task: tuple[Footage, range]) -> None:
-    task[0].described(task[1])
+def _describe_part(task: tuple[Footage, range, int]) -> None:
+    task[0].described(*task[1:])
 
 
 def _encode_part(task: tuple[Windows, Footage, range]) -> None:
