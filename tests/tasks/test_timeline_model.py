@@ -178,4 +178,4 @@ def test_several_cores_describe_a_part_as_one_does(workspace):
     footage = Footage.of(Item(workspace / "recordings/day1.mp4"))
     one, three = (footage._describe(footage.parts[0], cores) for cores in (1, 3))
     for name, block in one.items():
-        np.testing.assert_allclose(three[name], block, atol=2e-3)  # float16's last digit varies
+        np.testing.assert_array_equal(three[name], block)

@@ -20,7 +20,9 @@ def directions(across: Array, down: Array) -> Array:
 
     A vector counts for the two directions beside it, in proportion to its length.
     """
-    field = np.stack([across, down, cv2.magnitude(across, down)]).reshape(3, -1)
+    # Not cv2.magnitude: its rounding depends on where its result lies in memory.
+    length = np.sqrt(across * across + down * down)
+    field = np.stack([across, down, length]).reshape(3, -1)
     return np.maximum(_AXES @ field, 0).reshape(N_DIRECTIONS, *across.shape)
 
 
