@@ -46,7 +46,8 @@ def test_tml_falls_to_the_joint_optimum(data):
     sources = np.array([M.ravel() / np.trace(M @ V.T @ V / len(V)) for M in (GOOD, BAD)])
     M, omega = cp.Variable((3, 3), PSD=True), cp.Variable((3, 3), PSD=True)
     tasks = cp.vstack([sources, cp.reshape(M, (1, 9), order="C")])
-    penalty = cp.sum_squares(M) + cp.matrix_frac(tasks, omega)
+    # cvxpy 1.7 silently drops sum_squares of a bare PSD variable, so M enters as its row.
+    penalty = cp.sum_squares(tasks[2]) + cp.matrix_frac(tasks, omega)
     structure = [cp.trace(omega) == 1, omega[0, 1] == 0, omega[0, 0] == omega[1, 1]]
     problem = cp.Problem(cp.Minimize(mean_hinge(V, same, M) + 0.005 * penalty), structure)
     assert tml.objective_[-1] == pytest.approx(problem.solve(cp.CLARABEL), rel=1e-5)
