@@ -44,7 +44,7 @@ def test_the_cache_goes_by_content_and_settings(clips, encoded):
 @pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:300] + b"?" + b[301:]])
 def test_a_damaged_cache_entry_is_made_again(clips, empty_cache, encoded, damage):
     first = embed(clips, "hog").X
-    entry = next(empty_cache.rglob("*.npz"))
+    entry = min(empty_cache.glob("descriptions/*/*.npz"))
     entry.write_bytes(damage(entry.read_bytes()))
     encoded.clear()
     np.testing.assert_array_equal(embed(clips, "hog").X, first)
