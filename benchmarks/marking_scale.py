@@ -88,7 +88,7 @@ def write_repeated(path, codec, pictures, repeats):
     """Encode the pictures once, and store their packets several times."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, RATE, {"g": "50", "bf": "0", "threads": "1"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         frames = [av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in pictures]
         packets = [packet for frame in [*frames, None] for packet in stream.encode(frame)]
         for number, packet in enumerate(packets * repeats):

@@ -1,5 +1,6 @@
 """No command's output may cost the user a file."""
 
+import inspect
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, get_type_hints
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -69,9 +70,9 @@ def commands(group, words=()):
 
 def parameters(command):
     """Those that may name a file: the inputs, and then the outputs."""
-    hints, inputs, outputs = get_type_hints(command.callback), [], []
+    hints, inputs, outputs = inspect.signature(command.callback).parameters, [], []
     for own in command.params:
-        types = set(re.findall(r"\b(Path|str)\b", str(hints.get(own.name))))
+        types = set(re.findall(r"\b(Path|str)\b", str(hints[own.name].annotation)))
         flag = own.opts[:1] if own.opts[0].startswith("-") else []
         found = Parameter(own.name, flag, own.required, "Path" in types)
         if own.name in NOT_PATHS:

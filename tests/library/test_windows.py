@@ -86,7 +86,7 @@ def test_a_preview_is_the_span_in_a_codec_for_browsers(noise):
     item = replace(noise, start=11, end=13, region=(0, 0, 15, 11))
     with av.open(io.BytesIO(preview(item))) as container:
         frames = list(container.decode(video=0))
-        assert container.streams.video[0].codec.name == "h264"
+        assert container.streams.video[0].codec_context.name == "h264"
     assert (len(frames), frames[0].format.name) == (50, "yuv420p")
     assert frames[-1].time == pytest.approx(1.96)
     assert Image.open(io.BytesIO(thumbnail(item))).size == (15, 11)

@@ -37,8 +37,8 @@ def save(
 ):
     with av.open(f"file:{path}", "w", options=container or {}) as file:
         stream = file.add_stream(codec, rate, options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate = pixels, 2_000_000
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt, stream.codec_context.bit_rate = pixels, 2_000_000
         if prepare:
             prepare(stream)
         for time, frame in zip(times or range(len(frames)), frames, strict=True):

@@ -15,7 +15,7 @@ def write(path, codec, times, size=(32, 24)):
     """Frame i is at `times[i]` tenths of a second, and has the grey level 8 i."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 10)
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for i, time in enumerate(times):
             frame = av.VideoFrame.from_ndarray(np.full((*size[::-1], 3), 8 * i, np.uint8), "rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 10)

@@ -6,6 +6,7 @@ After adding a name, an argument, a flag or a route: python -m tests.product.tes
 import inspect
 import subprocess
 import sys
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +27,7 @@ LISTED = Path(__file__).with_name("public-surface.txt")
 def python_lines(prefix, holder):
     for name in getattr(holder, "__all__", None) or dir(holder):
         value = inspect.getattr_static(holder, name, None) or getattr(holder, name)
+        value = value.func if isinstance(value, cached_property) else value
         function = getattr(value, "fget", None) or inspect.unwrap(getattr(value, "__func__", value))
         if name.startswith("_"):
             continue

@@ -169,7 +169,8 @@ class LogisticClassifier(ScoreClassifier):
             rows -= centre
         rows /= np.sqrt(spread)
         cost = DEFAULT_COST if self.C is None else self.C * spread
-        model = LogisticRegression(C=cost, max_iter=self.max_iter).fit(rows, codes, weights)
+        # The same objective as C=cost, an argument that scikit-learn 1.10 deprecates.
+        model = LogisticRegression(max_iter=self.max_iter).fit(rows, codes, cost * weights)
         self.coef_ = model.coef_ / np.sqrt(spread)
         self.intercept_ = model.intercept_ - self.coef_ @ centre
         self.n_iter_ = int(model.n_iter_[0])

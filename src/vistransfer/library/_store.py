@@ -83,7 +83,10 @@ class Store:
         if not self._database.is_file():
             raise InputError(f"{self._database}: no such file")
         try:
-            with closing(sqlite3.connect(self._database, _BUSY_SECONDS)) as database, database:
+            with (
+                closing(sqlite3.connect(self._database, timeout=_BUSY_SECONDS)) as database,
+                database,
+            ):
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield database
         except sqlite3.DatabaseError as error:
@@ -93,7 +96,7 @@ class Store:
     def indexing(self) -> Iterator[None]:
         """Keep other indexers out. The system frees the lock when its process ends."""
         (self.folder / "index.lock").touch()
-        with closing(sqlite3.connect(self.folder / "index.lock", 0)) as lock:
+        with closing(sqlite3.connect(self.folder / "index.lock", timeout=0)) as lock:
             try:
                 lock.execute("BEGIN EXCLUSIVE")
             except sqlite3.OperationalError as error:

@@ -17,6 +17,8 @@ _REFUSED_FORMATS = frozenset(
 )
 # A demuxer that fails so often in a row has reached the end of what it can read.
 _MOST_FAILURES = 100
+# Before version 19, which has no such argument, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
 
 
 def open_container(path: Path) -> Any:
@@ -27,7 +29,7 @@ def open_container(path: Path) -> Any:
         options = {"protocol_whitelist": "file", "format_whitelist": _allowed_formats()}
         # "file:" keeps a colon in the name from being read as a protocol.
         address = f"file:{path.absolute()}"
-        return av.open(address, container_options=options, metadata_errors="ignore")
+        return av.open(address, container_options=options, **_ANY_TAGS)
     except FileNotFoundError as error:
         raise Undecodable("no such file") from error
     except PermissionError as error:

@@ -51,7 +51,11 @@ def _suits_a_browser(item: Item) -> bool:
         # Our times count from the first frame, and a browser's from the container's zero.
         same_clock = track.has_one_clock and not track.origin and not track.container.start_time
         is_only_video = len(track.container.streams.video) == 1
-        return same_clock and is_only_video and track.stream.codec.canonical_name in _BROWSER_CODECS
+        return (
+            same_clock
+            and is_only_video
+            and track.stream.codec_context.codec.canonical_name in _BROWSER_CODECS
+        )
 
 
 def piece(item: Item, start: float, end: float, rate: float) -> bytes:
@@ -64,12 +68,13 @@ def piece(item: Item, start: float, end: float, rate: float) -> bytes:
     timed = ((round(_TICKS * (time - start)), pixels) for time, pixels in frames)
     with av.open(buffer, "w", format="mp4", container_options=_FRAGMENTED) as container:
         stream = container.add_stream("libx264", round(rate) or 1, _ENCODING)
-        stream.codec_context.time_base, stream.codec_context.thread_count = Fraction(1, _TICKS), 1
+        codec = stream.codec_context
+        codec.time_base, codec.thread_count = Fraction(1, _TICKS), 1
         for (tick, pixels), (next_tick, _) in pairwise(timed):
             if pixels is None or next_tick <= tick:
                 continue
             if not tick:
-                stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
+                codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = tick, Fraction(1, _TICKS)
             for packet in stream.encode(frame):  # at zero latency, this very frame

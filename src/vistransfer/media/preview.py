@@ -30,11 +30,12 @@ def preview(item: Item) -> bytes:
     origin, shown = None, -math.inf
     with av.open(buffer, "w", format="mp4") as container:
         stream = container.add_stream("libx264", 25, {"crf": "24", "preset": "ultrafast"})
-        stream.codec_context.time_base, stream.codec_context.thread_count = _MILLISECOND, 1
+        codec = stream.codec_context
+        codec.time_base, codec.thread_count = _MILLISECOND, 1
         for time, pixels in clip.frames(_LOOK):
             if origin is None:
                 origin = time
-                stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
+                codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
             if time > origin + LONGEST_PREVIEW:
                 break
             if time >= shown + _SHORTEST_INTERVAL:

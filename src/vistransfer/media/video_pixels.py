@@ -83,7 +83,7 @@ class Storage:
 @lru_cache(maxsize=4096)
 def storage_of(source: Source) -> Storage:
     with Track(source) as track:
-        check_size(track.stream.width, track.stream.height)
+        check_size(track.stream.codec_context.width, track.stream.codec_context.height)
         frame = _first_frame(track)
         width = frame.width * float(track.stream.sample_aspect_ratio or 1)
         check_size(width, frame.height)

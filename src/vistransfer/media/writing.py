@@ -15,7 +15,7 @@ def write_video(path: StrPath, frames: Iterable[Array], rate: int = 25) -> None:
     first = next(remaining)
     with atomic_write(path) as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, {"crf": "18", "preset": "veryfast"})
-        stream.height, stream.width = first.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = first.shape[:2]
         for pixels in chain([first], remaining):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())
