@@ -78,7 +78,8 @@ class Search:
             return safe if pool is None else self._try_pool(safe, pool)
 
         of_parts = map(self._try, self._part_mixes(parts, source.text_space))
-        *others, usual = *self._own_trials(source.text_space), *of_parts
+        own = [*self._own_trials(source.text_space), *of_parts]
+        *others, usual = own
         best = self._challenge(self._challenge(best, [usual], _OWN_MARGIN), others, _OWN_MARGIN)
 
         names = ["category"] + (["attribute", "hierarchy"] if source.attributes else [])
