@@ -94,12 +94,12 @@ def test_help_imports_no_numeric_library():
 
 
 def update(listed):
-    """Add what is new to the list, unless that would erase something from it."""
-    lines = sorted(surface())
-    if removed := as_sets(listed.read_text().splitlines()) - as_sets(lines):
+    """Add what is new to the list. A name that gains an argument gains a line."""
+    released, lines = listed.read_text().splitlines(), set(surface())
+    if removed := as_sets(released) - as_sets(lines):
         names = "; ".join(" ".join(entry).strip() for entry in sorted(removed))
         raise SystemExit(f"nothing was written, since released programs may use: {names}")
-    listed.write_text("".join(f"{line}\n" for line in lines))
+    listed.write_text("".join(f"{line}\n" for line in sorted({*released, *lines})))
 
 
 @pytest.mark.parametrize("gone", ["tasks.Gone", "stack_domains domains gone"])
@@ -108,6 +108,13 @@ def test_the_update_refuses_a_removal(gone, tmp_path):
     with pytest.raises(SystemExit, match=r"(?i)gone"):
         update(listed)
     assert listed.read_text() == f"{gone}\n"
+
+
+def test_the_update_keeps_a_line_that_has_grown(tmp_path):
+    (listed := tmp_path / "listed.txt").write_text("classifier.MultiKT.fit X y\n")
+    update(listed)
+    lines = {"classifier.MultiKT.fit X y", "classifier.MultiKT.fit X y sample_weight"}
+    assert lines <= set(listed.read_text().splitlines())
 
 
 if __name__ == "__main__":
