@@ -64,7 +64,7 @@ def calibrate(cases, blocks):
     X, y, weights = map(np.concatenate, (rows, answers, weights))
     if blocks is None:
         return fit_sigmoid(X[:, 0], y)
-    model = LogisticRegression(C=100).fit(X, y, weights)
+    model = LogisticRegression().fit(X, y, 100 * weights)  # as C=100
     slope, on_scene = model.coef_[0]
     return slope, -model.intercept_[0] / slope, -on_scene
 

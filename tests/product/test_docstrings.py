@@ -56,9 +56,8 @@ def undescribed(public):
     stored = [entry for entry in storable_classes().values() if entry.estimator_class is public]
     attributes = {name for entry in stored for name in re.findall(r"\w+", str(entry.attributes))}
     yield from sorted(attributes - CONVENTIONAL_ATTRIBUTES - described(text))
-    for name, method in inspect.getmembers(public, inspect.isroutine):
+    for name, method in inspect.getmembers(public, callable):
         is_ours = (getattr(method, "__module__", None) or "").startswith("vistransfer")
-        is_ours = is_ours and callable(method)  # a cached property is not
         if is_ours and not name.startswith(("_", "set_")) and name not in CONVENTIONAL_METHODS:
             missing = parameters_of(method) - described(inspect.getdoc(method))
             yield from (f"{name}({parameter})" for parameter in sorted(missing))

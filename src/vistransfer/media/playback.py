@@ -51,11 +51,8 @@ def _suits_a_browser(item: Item) -> bool:
         # Our times count from the first frame, and a browser's from the container's zero.
         same_clock = track.has_one_clock and not track.origin and not track.container.start_time
         is_only_video = len(track.container.streams.video) == 1
-        return (
-            same_clock
-            and is_only_video
-            and track.stream.codec_context.codec.canonical_name in _BROWSER_CODECS
-        )
+        codec = track.stream.codec_context.codec
+        return same_clock and is_only_video and codec.canonical_name in _BROWSER_CODECS
 
 
 def piece(item: Item, start: float, end: float, rate: float) -> bytes:
